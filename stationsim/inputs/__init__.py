@@ -1,0 +1,1 @@
+"""Users' files, read and checked into frozen records. Nothing here imports Taichi."""
