@@ -1,0 +1,199 @@
+"""What a layout is made of: one record for each kind of feature, with its properties, defaults and ranges."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+import shapely
+from pydantic import BeforeValidator, Field, InstanceOf, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from stationsim.inputs.records import Level, Name, Record
+
+RISE_PER_LEVEL_M = 4.5
+ESCALATOR_WIDTH_M = 1.0
+
+
+def keyword(value: Any) -> Any:
+    """A key, kind or choice in its one spelling: "Platform Edge" is "platform_edge"."""
+    return re.sub(r"[\s-]+", "_", value.strip().casefold()) if isinstance(value, str) else value
+
+
+_ANY_CASE = BeforeValidator(keyword)
+
+
+class Feature(Record):
+    """Anything drawn on the plan. Geometry is two-dimensional, in local metres."""
+
+    name: Name
+    label: SkipJsonSchema[str] = Field(default="", exclude=True)  # how messages refer to it
+
+    # Other kinds' properties that a user would expect to take effect here, and what to do instead.
+    misleading: ClassVar[dict[str, str]] = {}
+
+
+class AreaFeature(Feature):
+    geometry: SkipJsonSchema[InstanceOf[shapely.Polygon] | InstanceOf[shapely.MultiPolygon]] = Field(
+        default_factory=shapely.Polygon, exclude=True
+    )
+    level: Level = 0.0
+
+
+class LineFeature(Feature):
+    geometry: SkipJsonSchema[InstanceOf[shapely.LineString]] = Field(default_factory=shapely.LineString, exclude=True)
+
+    def along(self, lines: Sequence[shapely.LineString]) -> list[Self]:
+        """One record for each separate line, with totals shared out by length."""
+        lengths = np.array([line.length for line in lines])
+        shares = self._shared_out(lengths / lengths.sum())
+        return [
+            self.model_copy(update={"geometry": line} | {key: values[index] for key, values in shares.items()})
+            for index, line in enumerate(lines)
+        ]
+
+    def _shared_out(self, fractions: np.ndarray) -> dict[str, list[Any]]:
+        return {}
+
+
+class Floor(AreaFeature):
+    """Walkable ground."""
+
+    use: Annotated[Literal["walkway", "platform", "queue"], _ANY_CASE] = "walkway"
+
+
+class Obstacle(AreaFeature):
+    """An area cut from the floor."""
+
+
+class Zone(AreaFeature):
+    """A named area to fill or measure."""
+
+    regime: Annotated[Literal["force", "continuum", "cellular"] | None, _ANY_CASE] = None
+    relaxation_time: float | None = Field(default=None, ge=0.05, le=10)
+    safe: bool = False
+
+
+class Wall(LineFeature):
+    """A barrier along a line."""
+
+    level: Level = 0.0
+    thickness: float = Field(default=0.1, ge=0.001, le=10)
+
+    misleading: ClassVar[dict[str, str]] = {"width": 'Give "thickness".'}
+
+
+class Entrance(LineFeature):
+    """A way to the street. Without `per_minute` it passes the model's door rate times its length."""
+
+    level: Level = 0.0
+    per_minute: float | None = Field(default=None, ge=0.1, le=100_000)
+    direction: Annotated[Literal["both", "in", "out"], _ANY_CASE] = "both"
+
+    def _shared_out(self, fractions: np.ndarray) -> dict[str, list[Any]]:
+        return {} if self.per_minute is None else {"per_minute": (self.per_minute * fractions).tolist()}
+
+
+class Flight(LineFeature):
+    """A stair, ramp or escalator, by its centre line. `per_minute` and `speed` apply to escalators alone."""
+
+    kind: Annotated[Literal["stair", "ramp", "escalator"], _ANY_CASE]
+    from_level: Level
+    to_level: Level
+    width: float = Field(ge=0.4, le=100)
+    rise: float = Field(default=RISE_PER_LEVEL_M, gt=0, le=200)
+    per_minute: float = Field(default=100.0, ge=0.1, le=300)
+    speed: float = Field(default=0.65, ge=0.1, le=3)
+
+    misleading: ClassVar[dict[str, str]] = {
+        "direction": "Stairs and ramps are two-way; an escalator runs from its first point to its last."
+    }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_escalator_width(cls, data: Any) -> Any:
+        is_escalator = isinstance(data, dict) and data.get("kind") == "escalator"
+        return {"width": ESCALATOR_WIDTH_M} | data if is_escalator else data
+
+    @model_validator(mode="after")
+    def _joins_two_levels(self) -> Self:
+        if self.from_level == self.to_level:
+            raise ValueError("from_level and to_level are the same. A raised floor needs its own level, such as 0.2.")
+        if self.kind != "escalator" and (given := self.model_fields_set & {"per_minute", "speed"}):
+            raise ValueError(f"{min(given)}: only an escalator has one. A {self.kind}'s flow follows from its width.")
+        return self
+
+    def along(self, lines: Sequence[shapely.LineString]) -> list[Self]:
+        """Each separate line is a whole flight. Without a `rise`, it climbs the usual height for each level."""
+        usual_m = RISE_PER_LEVEL_M * abs(self.to_level - self.from_level)
+        rise_m = self.rise if "rise" in self.model_fields_set else usual_m
+        return [self.model_copy(update={"geometry": line, "rise": rise_m}) for line in lines]
+
+
+class Gates(LineFeature):
+    """A line of ticket gates. `per_minute` is for one gate; "forward" is towards the line's left."""
+
+    level: Level = 0.0
+    count: int = Field(ge=1, le=500)
+    wide: int = Field(default=1, ge=0)
+    per_minute: float = Field(default=25.0, ge=0.1, le=120)
+    direction: Annotated[Literal["both", "forward", "backward"], _ANY_CASE] = "both"
+
+    @model_validator(mode="after")
+    def _wide_gates_are_among_the_count(self) -> Self:
+        if self.wide > self.count:
+            raise ValueError(f"wide: {self.wide} is more than the count of {self.count}, which includes them.")
+        return self
+
+    def _shared_out(self, fractions: np.ndarray) -> dict[str, list[Any]]:
+        counts = _at_least_one_each("count", self.count, fractions)
+        return {"count": counts, "wide": _apportioned(self.wide, np.array(counts) / self.count, least=0)}
+
+
+class PlatformEdge(LineFeature):
+    """Where trains stop. Without `doors`, their number follows from the length."""
+
+    level: Level = 0.0
+    doors: int | None = Field(default=None, ge=1, le=500)
+    door_width: float = Field(default=1.4, ge=0.5, le=10)
+
+    misleading: ClassVar[dict[str, str]] = {"per_minute": 'Its flow follows from "doors" and "door_width".'}
+
+    def _shared_out(self, fractions: np.ndarray) -> dict[str, list[Any]]:
+        return {} if self.doors is None else {"doors": _at_least_one_each("doors", self.doors, fractions)}
+
+
+class CountLine(LineFeature):
+    """A line whose crossings are recorded."""
+
+    level: Level = 0.0
+
+
+def _at_least_one_each(key: str, total: int, fractions: np.ndarray) -> list[int]:
+    if total < len(fractions):
+        raise ValueError(f"{key}: {total} cannot be shared among its {len(fractions)} separate lines.")
+    return _apportioned(total, fractions, least=1)
+
+
+def _apportioned(total: int, fractions: np.ndarray, least: int) -> list[int]:
+    """Whole shares that add up to the total: each next one goes to whoever is furthest below their due."""
+    shares = np.full(len(fractions), least)
+    for _ in range(total - shares.sum()):
+        shares[np.argmax(total * fractions - shares)] += 1
+    return shares.tolist()
+
+
+KINDS: dict[str, type[AreaFeature] | type[LineFeature]] = {
+    "floor": Floor,
+    "obstacle": Obstacle,
+    "wall": Wall,
+    "entrance": Entrance,
+    "stair": Flight,
+    "ramp": Flight,
+    "escalator": Flight,
+    "gates": Gates,
+    "platform_edge": PlatformEdge,
+    "zone": Zone,
+    "count_line": CountLine,
+}
+KINDS_NOT_SIMULATED = ("lift", "attraction", "guide")

@@ -1,0 +1,17 @@
+"""The largest inputs that are read. docs/layout.md and docs/scenario.md state the same figures."""
+
+NEWEST_FORMAT = 1
+
+MAX_LAYOUT_BYTES = 100_000_000
+MAX_TOML_BYTES = 10_000_000
+MAX_NESTING = 32
+
+MAX_FEATURES = 100_000
+MAX_VERTICES = 1_000_000
+MAX_SPAN_M = 5_000
+MIN_FLOOR_M2 = 1
+MAX_FLOOR_M2 = 2_000_000
+
+MAX_PEOPLE = 5_000_000
+MAX_TRAINS = 100_000
+MAX_DURATION_S = 7 * 24 * 3600

@@ -1,0 +1,52 @@
+"""Values changed from the command line or the API, without editing a file."""
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from stationsim.inputs import limits
+from stationsim.inputs.errors import InputError
+
+
+def parse_override(text: str) -> tuple[str, object]:
+    """Split "KEY=VALUE". The value is read as TOML where it is TOML, and is plain text otherwise."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not key or not equals:
+        raise InputError(f'--set "{text}": write KEY=VALUE, such as end=600.')
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key, value
+
+
+def overridden(data: dict[str, Any], overrides: Mapping[str, object], source: str) -> dict[str, Any]:
+    """A copy of `data` with each dotted key set. Lists count from 0: "flow.0.per_minute"."""
+    result = copy.deepcopy(data)
+    for key, value in overrides.items():
+        refusal = f'{source}: cannot set "{key}"'
+        steps = key.split(".")
+        if len(steps) > limits.MAX_NESTING:
+            raise InputError(f"{refusal}: nested deeper than the limit of {limits.MAX_NESTING}.")
+        holder: Any = result
+        for depth, step in enumerate(steps):
+            slot = _slot(holder, step, f'{refusal}: "{".".join(steps[:depth])}"')
+            if depth == len(steps) - 1:
+                holder[slot] = copy.deepcopy(value)
+            elif isinstance(holder, dict):
+                holder = holder.setdefault(slot, [] if steps[depth + 1].isdecimal() else {})
+            else:
+                holder = holder[slot]
+    return result
+
+
+def _slot(holder: object, step: str, refusal: str) -> str | int:
+    if isinstance(holder, dict):
+        return step
+    if not isinstance(holder, list):
+        raise InputError(f"{refusal} is a single value, with no keys of its own.")
+    if not holder:
+        raise InputError(f"{refusal} has no entries.")
+    if step not in map(str, range(len(holder))):
+        raise InputError(f"{refusal} is a list, so a number from 0 to {len(holder) - 1} must follow it.")
+    return int(step)

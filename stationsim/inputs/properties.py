@@ -1,0 +1,66 @@
+"""Sorting a feature's properties: ours are kept, a GIS's own columns pass, and misspellings are refused."""
+
+import difflib
+import functools
+from typing import Any
+
+from stationsim.inputs.errors import InputError, did_you_mean
+from stationsim.inputs.features import KINDS, KINDS_NOT_SIMULATED, keyword
+
+_NEAR_MISS_SIMILARITY = 0.75
+_COMMON_GIS_COLUMNS = {"country", "county", "usage", "user"}  # each is a near miss of "count" or "use"
+
+
+def filled(properties: object, where: str) -> list[tuple[str, Any]]:
+    """The properties that have a value, under their keys' one spelling. Tables write null or "" in unused columns."""
+    if not isinstance(properties, dict | None):
+        raise InputError(f'{where}: "properties" must be a JSON object.')
+    return [
+        (keyword(key), value)
+        for key, value in (properties or {}).items()
+        if value is not None and not (isinstance(value, str) and not value.strip())
+    ]
+
+
+def kind_of(properties: list[tuple[str, Any]], where: str) -> str:
+    """The feature's kind, which is one that is simulated."""
+    kinds = {keyword(str(value)) for key, value in properties if key == "kind"}
+    if len(kinds) != 1:
+        raise InputError(f'{where}: needs one "kind" property: {", ".join(KINDS)}.')
+    kind = kinds.pop()
+    if kind in KINDS_NOT_SIMULATED:
+        raise InputError(f'{where}: the kind "{kind}" is not simulated yet. Remove the feature to run without it.')
+    if kind not in KINDS:
+        raise InputError(f'{where}: unknown kind "{kind}".{did_you_mean(kind, KINDS)}')
+    return kind
+
+
+@functools.cache
+def keys_of(kind: str) -> tuple[str, ...]:
+    """The properties that this kind reads."""
+    return tuple(KINDS[kind].file_keys())
+
+
+def own_properties(properties: list[tuple[str, Any]], kind: str, where: str) -> dict[str, Any]:
+    """The properties that this kind reads, refusing any other that was surely meant to take effect."""
+    own: dict[str, Any] = {}
+    for key, value in properties:
+        if key in keys_of(kind) and own.setdefault(key, value) is not value and own[key] != value:
+            raise InputError(f'{where}: "{key}" is given twice, in different spellings and with different values.')
+    absent = tuple(key for key in keys_of(kind) if key not in own)
+    for key, value in properties:
+        if key in own:
+            continue
+        if value and key in KINDS[kind].misleading:
+            raise InputError(f'{where}: "{key}" would have no effect here. {KINDS[kind].misleading[key]}')
+        if meant := _near_miss(key, absent):
+            raise InputError(f'{where}: unknown property "{key}". Did you mean "{meant}"?')
+    return own
+
+
+@functools.lru_cache(maxsize=4096)
+def _near_miss(key: str, real_keys: tuple[str, ...]) -> str | None:
+    if key in _COMMON_GIS_COLUMNS:
+        return None
+    same_start = [real for real in real_keys if real[0] == key[:1]]
+    return next(iter(difflib.get_close_matches(key, same_start, n=1, cutoff=_NEAR_MISS_SIMILARITY)), None)
