@@ -2,21 +2,23 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from stationsim.inputs import limits
 from stationsim.inputs.clock import Time
 from stationsim.inputs.records import Level, Name, Record
 
+_MAX_WEIGHT = 1_000_000_000
+
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, list | tuple | dict) else [value]
 
 
 Destinations = Annotated[
     tuple[Name, ...],
-    BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
+    BeforeValidator(_as_list, json_schema_input_type=str | list[str] | dict[str, float]),
     AfterValidator(lambda names: tuple(dict.fromkeys(names))),
 ]
 People = Annotated[int, Field(ge=0, le=limits.MAX_PEOPLE)]
@@ -29,14 +31,38 @@ class Entry(Record):
     label: SkipJsonSchema[str] = Field(default="", exclude=True)  # how messages refer to it
 
 
-class Crowd(Entry):
+class Travellers(Entry):
+    """People with somewhere to go. No `to` is any way to the street; of several, each takes the quickest.
+
+    Where the file gives `to` as a table of weights, `shares` holds the fraction bound for each name instead.
+    """
+
+    to: Destinations = ()
+    shares: SkipJsonSchema[tuple[float, ...] | None] = Field(default=None, exclude=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_shares(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        entry = validate(data)
+        if not (isinstance(data, dict) and isinstance(data.get("to"), dict)):
+            return entry
+        weights = list(data["to"].values())
+        if not all(type(weight) in (int, float) and 0 <= weight <= _MAX_WEIGHT for weight in weights):
+            raise ValueError(f"to: each weight must be a number from 0 to {_MAX_WEIGHT:,}.")
+        if not (total := sum(weights)):
+            raise ValueError("to: at least one weight must be above 0.")
+        if len(weights) != len(entry.to):
+            raise ValueError("to: a name is given twice.")
+        return entry.model_copy(update={"shares": tuple(weight / total for weight in weights)})
+
+
+class Crowd(Travellers):
     """People present at the start: a count in a zone, or one at each point (in local metres, once read)."""
 
     zone: Name | None = None
     count: People = 0
     at: tuple[tuple[float, float], ...] | None = None
     level: Level = 0.0
-    to: Destinations = ()
     speed: Speed | None = None
 
     @model_validator(mode="after")
@@ -51,11 +77,10 @@ class Crowd(Entry):
         return self
 
 
-class Flow(Entry):
+class Flow(Travellers):
     """People arriving from the street. Once read, `end` is the scenario's unless the flow has its own."""
 
     origin: Name = Field(alias="from")
-    to: Destinations = ()
     per_minute: float = Field(ge=0, le=1_000_000)
     start: Time = 0.0
     end: Time = 0.0
@@ -67,7 +92,7 @@ class Flow(Entry):
         return round(self.per_minute * (self.end - self.start) / 60)
 
 
-class Train(Entry):
+class Train(Travellers):
     """A series of trains at one platform edge. `alight` and `space` are for each train; no `space` is no limit."""
 
     platform: Name
@@ -77,7 +102,6 @@ class Train(Entry):
     dwell: float = Field(default=30.0, gt=0, le=limits.MAX_DURATION_S)
     alight: People = 0
     space: People | None = None
-    to: Destinations = ()
 
     @property
     def times(self) -> tuple[float, ...]:

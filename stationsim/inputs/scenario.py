@@ -12,7 +12,7 @@ from pydantic import Field
 
 from stationsim.inputs import limits
 from stationsim.inputs.clock import ClockTime, Time
-from stationsim.inputs.demand import Crowd, Entry, Event, Flow, Train
+from stationsim.inputs.demand import Crowd, Entry, Event, Flow, Train, Travellers
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.inputs.features import Entrance, Feature
 from stationsim.inputs.layout import Layout, no_floor_on
@@ -142,7 +142,7 @@ class _Names:
                     what = "entrance, gates, stair, ramp, escalator or platform edge"
                     self.find(name, self.closable, what, f"{event.label}: {key}")
 
-    def _check_destinations(self, entry: Crowd | Flow | Train, origin: str | None) -> None:
+    def _check_destinations(self, entry: Travellers, origin: str | None) -> None:
         place = f"{entry.label}: to"
         for name in entry.to:
             destination = self.find(name, self.destinations, "entrance or platform edge", place)
