@@ -1,0 +1,1 @@
+"""What a run found: its tables, the figures drawn from them, and the folder that stores them."""

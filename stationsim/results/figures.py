@@ -1,0 +1,100 @@
+"""Figures worked out from a result's tables, shared by the terminal summary and the report."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from stationsim.results.result import Result
+
+SECONDS_PER_MINUTE = 60
+
+
+def compute_headline(result: Result) -> dict[str, float | None]:
+    """The figures by which runs are compared; None where the run gives no value.
+
+    Journey times cover finished journeys only. `left_behind` counts a person once for each train missed.
+    """
+    summary, durations_s = result.summary, result.journeys["duration_s"].dropna()
+    waits_s = result.journeys["t_in"].fillna(summary["simulated_s"]) - result.journeys["t_due"]
+    figures = {
+        **summary["people"],
+        "peak_inside": result.occupancy["inside"].max(),
+        "mean_journey_s": durations_s.mean(),
+        "p95_journey_s": durations_s.quantile(0.95),
+        "longest_wait_outside_s": waits_s.clip(lower=0).max(),
+        "longest_queue": compute_queues(result)["longest"].max(),
+        "left_behind": result.trains["left_behind"].sum(),
+        "last_exit_s": summary["last_exit_s"],
+        "evacuation_s": summary["evacuation"] and summary["evacuation"]["duration_s"],
+    }
+    return {name: None if pd.isna(value) else np.asarray(value).item() for name, value in figures.items()}
+
+
+def compute_queues(result: Result) -> pd.DataFrame:
+    """For each feature, longest first: its `longest` queue inside, when (`longest_t`), its `mean`, `most_outside`."""
+    by_feature = result.queues.groupby("feature", sort=False)
+    table = by_feature.agg(longest=("queue", "max"), mean=("queue", "mean"), most_outside=("outside", "max"))
+    table["longest_t"] = result.queues["t"].loc[by_feature["queue"].idxmax()].to_numpy()
+    return table.sort_values("longest", ascending=False, kind="stable")
+
+
+def compute_passages(result: Result) -> pd.DataFrame:
+    """`feature, t` for everybody who passes a feature in either direction, entrances and platform edges included."""
+    journeys = result.journeys
+    ways_in = result.capacities.query("kind in ['entrance', 'platform_edge']")["feature"]
+    coming_in = journeys.loc[journeys["origin"].isin(ways_in), ["origin", "t_in"]]
+    parts = [result.crossings[["feature", "t"]], coming_in, journeys[["exit", "t_out"]]]
+    return pd.concat([part.set_axis(["feature", "t"], axis=1) for part in parts], ignore_index=True).dropna()
+
+
+def compute_flows(result: Result) -> pd.DataFrame:
+    """People passing each feature (columns) in the minute up to each sampled time (index), both directions added."""
+    times_s = result.occupancy["t"].to_numpy()
+    flows = {}
+    for feature, passages in compute_passages(result).groupby("feature")["t"]:
+        passed_s = np.sort(passages.to_numpy())
+        so_far = np.searchsorted(passed_s, [times_s - SECONDS_PER_MINUTE, times_s], side="right")
+        flows[feature] = so_far[1] - so_far[0]
+    return pd.DataFrame(flows, index=times_s)
+
+
+def compute_feature_use(result: Result) -> pd.DataFrame:
+    """For each feature: `kind`, `per_minute` (capacity), `people`, `busiest_minute`, `peak_use`, and its queues.
+
+    `busiest_minute` is the most people in any 60 s, and `peak_use` is that over the capacity.
+    """
+    passages = compute_passages(result).groupby("feature")["t"]
+    flows = pd.DataFrame({"people": passages.size(), "busiest_minute": passages.agg(_count_busiest_minute)})
+    capacities = result.capacities.set_index("feature")
+    table = capacities.reindex(capacities.index.union(flows.index, sort=False)).join(flows)
+    table = table.fillna({"kind": "count_line", "people": 0, "busiest_minute": 0})
+    return table.assign(peak_use=table["busiest_minute"] / table["per_minute"]).join(compute_queues(result))
+
+
+def compute_journey_times(result: Result) -> pd.DataFrame:
+    """Finished journeys by `origin` and `exit`, commonest first: `people`, `mean_s`, `p95_s`."""
+    durations_s = result.journeys.dropna(subset="duration_s").groupby(["origin", "exit"])["duration_s"]
+    table = pd.DataFrame(
+        {"people": durations_s.size(), "mean_s": durations_s.mean(), "p95_s": durations_s.quantile(0.95)}
+    )
+    return table.sort_values("people", ascending=False, kind="stable").reset_index()
+
+
+def compute_platform_use(result: Result) -> pd.DataFrame:
+    """For each platform edge: `trains`, totals of `alighted`, `boarded` and `left_behind`, and `most_left_behind`."""
+    return result.trains.groupby("platform").agg(
+        trains=("t", "size"),
+        alighted=("alighted", "sum"),
+        boarded=("boarded", "sum"),
+        left_behind=("left_behind", "sum"),
+        most_left_behind=("left_behind", "max"),
+    )
+
+
+def _count_busiest_minute(times_s: pd.Series[float]) -> int:
+    passed_s = np.sort(times_s.to_numpy())
+    return int((np.searchsorted(passed_s, passed_s + SECONDS_PER_MINUTE) - np.arange(len(passed_s))).max())

@@ -1,0 +1,186 @@
+"""A result as a folder of files, written so that nobody's own files and no earlier results are lost by accident."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from stationsim.inputs.errors import InputError
+from stationsim.results.result import FORMAT, Result
+from stationsim.results.tables import COLUMNS, read_table, write_table
+
+SUMMARY_FILE = "summary.json"
+PLAN_FILE = "plan.geojson"
+TRAJECTORIES_FILE = "trajectories.parquet"
+REPORT_FILE = "report.html"
+MANIFEST_FILE = ".stationsim-files.json"
+"""Lists the files in a folder that stationsim wrote: the only ones it will ever replace or remove."""
+
+_RESULT_FILES = (SUMMARY_FILE, PLAN_FILE, TRAJECTORIES_FILE, REPORT_FILE, *(f"{name}.csv" for name in COLUMNS))
+_Content = TypeVar("_Content")
+
+
+def write_result(result: Result, folder: str | Path) -> None:
+    """Write a result's files into `folder`, replacing any of the same names; see `staged` for the careful way."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in COLUMNS:
+        write_table(getattr(result, name), folder / f"{name}.csv")
+    _write_json(result.plan, folder / PLAN_FILE, indent=None)
+    if result.trajectories is not None:
+        with suppress(shutil.SameFileError):  # A run streams them straight to their place.
+            shutil.copyfile(result.trajectories, folder / TRAJECTORIES_FILE)
+    write_summary(result.summary, folder)
+
+
+def write_summary(summary: dict[str, Any], folder: Path) -> None:
+    """Write the summary of a run, or of several seeds."""
+    _write_json(summary, folder / SUMMARY_FILE, indent=2)
+
+
+def read_result(folder: str | Path) -> Result:
+    """The result stored in `folder`."""
+    folder = Path(folder)
+    if not (folder / SUMMARY_FILE).is_file():
+        raise InputError(f"{folder}: there is no {SUMMARY_FILE} here, so it holds no finished run")
+    summary = _read(folder / SUMMARY_FILE, _read_summary)
+    if "seeds" in summary:
+        first = folder / f"seed-{summary['seeds'][0]}"
+        raise InputError(f"{folder}: holds several seeds; read one of them, such as {first}")
+    trajectories = folder / TRAJECTORIES_FILE
+    return Result(
+        summary=summary,
+        plan=_read(folder / PLAN_FILE, _read_json),
+        trajectories=trajectories if trajectories.is_file() else None,
+        **{name: _read(folder / f"{name}.csv", partial(read_table, name=name)) for name in COLUMNS},
+    )
+
+
+@contextmanager
+def staged(folder: str | Path) -> Iterator[Path]:
+    """An empty directory whose files replace the earlier results in `folder` once the block ends without error.
+
+    Raises InputError on entry if `folder` cannot be written, or if a file that stationsim did not write is in the way.
+    """
+    folder = Path(folder)
+    with _refusing_os_errors(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: is a file, and results need a folder")
+        places = [folder, *folder.glob("seed-*")]
+        _refuse_foreign(folder, {(place / name).relative_to(folder) for place in places for name in _RESULT_FILES})
+        new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+        # Inside the folder, so that moving into place is a rename on one file system.
+        staging = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
+    try:
+        yield staging
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        _remove_if_empty(new_folders)
+        raise
+    try:
+        with _refusing_os_errors(folder):
+            _move_into_place(staging, folder)
+    except InputError as error:
+        raise InputError(f"{error}. This run's results are kept in {staging}") from error
+    shutil.rmtree(staging)
+
+
+def _move_into_place(staging: Path, folder: Path) -> None:
+    new = {path.relative_to(staging) for path in staging.rglob("*") if path.is_file()}
+    _refuse_foreign(folder, new)
+    old = _read_manifest(folder)
+    # Claim both sets first, so that the next run can clear up after an interruption at any later point.
+    _write_manifest(old | new, staging, folder)
+    for name in sorted(old, key=_landing_order, reverse=True):
+        (folder / name).unlink(missing_ok=True)
+    _remove_if_empty([folder / name.parent for name in old - new if name.parent.parts])
+    for name in sorted(new, key=_landing_order):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(folder / name)
+    _write_manifest(new, staging, folder)
+
+
+def _landing_order(name: Path) -> tuple[bool, int]:
+    """Summaries come after what they vouch for, and the topmost last of all."""
+    return name.name == SUMMARY_FILE, -len(name.parts)
+
+
+def _refuse_foreign(folder: Path, names: set[Path]) -> None:
+    blocking = [name for name in names - _read_manifest(folder) if os.path.lexists(folder / name)]
+    blocking += [name.parent for name in names if (folder / name.parent).is_file()]
+    if blocking:
+        raise InputError(
+            f"{folder / min(blocking)}: is in the way of the results, and stationsim did not write it there; "
+            "move it, or choose another folder"
+        )
+
+
+def _read_manifest(folder: Path) -> set[Path]:
+    if not (folder / MANIFEST_FILE).exists():
+        return set()
+    names = _read(folder / MANIFEST_FILE, lambda path: {Path(name) for name in _read_json(path)})
+    # Folders get passed around, so a listed name gives no right to remove anything outside this one.
+    return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
+
+
+def _write_manifest(names: set[Path], staging: Path, folder: Path) -> None:
+    _write_json(sorted(name.as_posix() for name in names), staging / MANIFEST_FILE, indent=2)
+    (staging / MANIFEST_FILE).replace(folder / MANIFEST_FILE)
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _refusing_os_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{folder}: results cannot be written here: {error.strerror}") from error
+
+
+def _read(path: Path, reader: Callable[[Path], _Content]) -> _Content:
+    try:
+        return reader(path)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: is not as stationsim wrote it: {error}") from error
+
+
+def _read_summary(path: Path) -> dict[str, Any]:
+    summary = _read_json(path)
+    if not isinstance(summary, dict) or not isinstance(summary.get("format"), int):
+        raise ValueError("it has no format number")
+    if summary["format"] > FORMAT:
+        raise InputError(
+            f"{path}: is in results format {summary['format']}, and this release reads up to {FORMAT}; "
+            "upgrade stationsim"
+        )
+    return summary
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _write_json(document: Any, path: Path, *, indent: int | None) -> None:
+    path.write_text(json.dumps(document, indent=indent, ensure_ascii=False, default=_as_json) + "\n", encoding="utf-8")
+
+
+def _as_json(value: object) -> Any:
+    """NumPy's numbers as plain ones; paths and TOML's times of day as text."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

@@ -1,0 +1,53 @@
+"""The outcome of one run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stationsim.results.narrative import describe_result
+from stationsim.results.tables import COLUMNS, conform_table
+
+FORMAT = 1
+"""The newest layout of a results folder that this release reads, and the one it writes."""
+
+STATUS_FINISHED = 0
+STATUS_PEOPLE_STRANDED = 3
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """A run's summary, tables and plan. `docs/results.md` gives every key and column."""
+
+    summary: dict[str, Any]
+    journeys: pd.DataFrame
+    """A row a person. `duration_s` is worked out here, from `t_in` and `t_out`."""
+    crossings: pd.DataFrame
+    trains: pd.DataFrame
+    occupancy: pd.DataFrame
+    queues: pd.DataFrame
+    capacities: pd.DataFrame
+    density: pd.DataFrame
+    plan: dict[str, Any]
+    """GeoJSON of what is walkable and of the named features, in the same metres as `density`."""
+    trajectories: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name in COLUMNS:
+            object.__setattr__(self, name, conform_table(getattr(self, name), name))
+        self.journeys["duration_s"] = (self.journeys["t_out"] - self.journeys["t_in"]).round(6)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.summary['title']!r}, seed {self.summary['seed']}: {len(self.journeys):,} people>"
+
+    @property
+    def status(self) -> int:
+        """The command's exit status: 3 if anybody is trapped or stuck or an evacuation was cut off, otherwise 0."""
+        people, evacuation = self.summary["people"], self.summary["evacuation"]
+        stranded = people["trapped"] or people["stuck"] or (evacuation and evacuation["cut_off"])
+        return STATUS_PEOPLE_STRANDED if stranded else STATUS_FINISHED
+
+    def describe(self) -> str:
+        """A few lines for a terminal."""
+        return describe_result(self)
