@@ -26,7 +26,7 @@ def compute_headline(result: Result) -> dict[str, float | None]:
         "mean_journey_s": durations_s.mean(),
         "p95_journey_s": durations_s.quantile(0.95),
         "longest_wait_outside_s": waits_s.clip(lower=0).max(),
-        "longest_queue": compute_queues(result)["longest"].max(),
+        "longest_queue": compute_bottleneck_queues(result)["longest"].max(),
         "left_behind": result.trains["left_behind"].sum(),
         "last_exit_s": summary["last_exit_s"],
         "evacuation_s": summary["evacuation"] and summary["evacuation"]["duration_s"],
@@ -40,6 +40,12 @@ def compute_queues(result: Result) -> pd.DataFrame:
     table = by_feature.agg(longest=("queue", "max"), mean=("queue", "mean"), most_outside=("outside", "max"))
     table["longest_t"] = result.queues["t"].loc[by_feature["queue"].idxmax()].to_numpy()
     return table.sort_values("longest", ascending=False, kind="stable")
+
+
+def compute_bottleneck_queues(result: Result) -> pd.DataFrame:
+    """`compute_queues` without platform edges, where people wait for the timetable and not for each other."""
+    edges = result.capacities.query("kind == 'platform_edge'")["feature"]
+    return compute_queues(result).drop(index=list(edges), errors="ignore")
 
 
 def compute_passages(result: Result) -> pd.DataFrame:

@@ -54,3 +54,8 @@ def test_an_empty_run_has_no_figures():
     assert compute_headline(result)["longest_queue"] is None
     assert compute_feature_use(result).empty
     assert compute_journey_times(result).empty
+
+
+def test_waiting_for_a_train_is_not_the_longest_queue():
+    queues = table("queues", [(0, "Northbound", 150, 0), (0, "Gates", 4, 0)])
+    assert compute_headline(make_result(queues=queues))["longest_queue"] == 4
