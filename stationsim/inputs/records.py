@@ -4,7 +4,7 @@ import json
 import reprlib
 import tomllib
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -32,7 +32,8 @@ class Record(pydantic.BaseModel):
             known = cls.file_keys()
             for key in data:
                 if key not in known:
-                    raise ValueError(f'unknown key "{key}".{did_you_mean(str(key), known)}')
+                    shown = str(key).encode(errors="replace").decode()  # a command line's bytes need not be text
+                    raise ValueError(f'unknown key "{shown}".{did_you_mean(shown, known)}')
         return data
 
     @pydantic.field_validator("*", mode="before")
@@ -46,10 +47,10 @@ class Record(pydantic.BaseModel):
 
 
 def name_text(value: Any) -> Any:
-    """A name as it is compared: numbers as text, without outer spaces, and one spelling of each accent."""
+    """A name as it is compared: numbers as text, without padding, and one spelling of each accent."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value).removesuffix(".0")
-    return unicodedata.normalize("NFC", value.strip()) if isinstance(value, str) else value
+    return unicodedata.normalize("NFC", value.rstrip("\0").strip()) if isinstance(value, str) else value
 
 
 Name = Annotated[str, pydantic.Field(min_length=1, max_length=200), pydantic.BeforeValidator(name_text)]
@@ -63,20 +64,20 @@ def checked(cls: type[Checked], data: object, source: str, context: object = Non
         return cls.model_validate(data, context=context)
     except pydantic.ValidationError as refusal:
         error = refusal.errors()[0]
-        raise InputError(": ".join(filter(None, [source, _place(error["loc"]), _cause(error)]))) from None
+        raise InputError(": ".join(filter(None, [source, _place(error), _cause(error)]))) from None
 
 
-def _place(path: Sequence[str | int]) -> str:
+def _place(error: ErrorDetails) -> str:
     """A key path as the file shows it, counting from 1: "[[flow]] 2: per_minute" or "at, item 3"."""
-    tables, keys = "", ""
-    for step, following in zip(path, [*path[1:], None], strict=False):
+    path, tables, keys = error["loc"], "", ""
+    for depth, step in enumerate(path, start=1):
         if isinstance(step, str):
             keys += f".{step}" if keys else step
-        elif isinstance(following, str):
+        elif isinstance(path[depth], str) if depth < len(path) else isinstance(error["input"], dict):
             tables, keys = f"{tables}[[{keys}]] {step + 1}: ", ""
         else:
             keys += f", item {step + 1}"
-    return tables + keys
+    return (tables + keys).removesuffix(": ")
 
 
 def _cause(error: ErrorDetails) -> str:
