@@ -51,7 +51,7 @@ def outline_strips(result: Result, use: pd.DataFrame) -> dict[str, Strip]:
     }
 
 
-def keep_peaks(times_s: NDArray[np.float64], people: NDArray[np.float64]) -> list[tuple[float, float]]:
+def keep_peaks(times_s: NDArray[np.float64], people: NDArray[np.floating]) -> list[tuple[float, float]]:
     """No more points than a strip can show, each the highest of those that it stands for."""
     starts = np.arange(0, len(people), math.ceil(len(people) / _MOST_POINTS))
     return list(zip(times_s[starts].tolist(), np.maximum.reduceat(people, starts).tolist(), strict=True))
@@ -60,5 +60,5 @@ def keep_peaks(times_s: NDArray[np.float64], people: NDArray[np.float64]) -> lis
 def _outline(people: "pd.Series[float]") -> str:
     if not people.any():
         return ""
-    points = keep_peaks(people.index.to_numpy(), people.to_numpy(np.float64))
+    points = keep_peaks(people.index.to_numpy(), people.to_numpy())
     return " ".join(f"{t_s:g},{count:g}" for t_s, count in [(points[0][0], 0), *points, (points[-1][0], 0)])
