@@ -1,0 +1,28 @@
+"""A crowd simulator for metro stations. Importing it loads nothing heavy and starts nothing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stationsim.inputs.errors import InputError
+
+if TYPE_CHECKING:
+    from stationsim.results.folder import read_result
+    from stationsim.results.result import Result
+    from stationsim.running import run, run_seeds
+    from stationsim.simulation import Simulation
+
+__all__ = ["InputError", "Result", "Simulation", "read_result", "run", "run_seeds"]
+
+_MODULES = {
+    "Result": "results.result",
+    "Simulation": "simulation",
+    "read_result": "results.folder",
+    "run": "running",
+    "run_seeds": "running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,5 @@
+import sys
+
+from stationsim.cli import main
+
+sys.exit(main())

@@ -1,0 +1,53 @@
+"""Rule 2: people as markers of a continuum, carried along the field at its speed-density law (Hughes 2002)."""
+
+import taichi as ti
+
+from stationsim.engine.density import stencil_at
+from stationsim.engine.force import wall_push
+from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of, length
+from stationsim.engine.memory import Vec, View
+
+_SIDESTEP_M = 0.5  # density is compared this far to each side
+
+
+@ti.func
+def law_speed(world: View, free_mps: float, pace: float, density: float, on_stairs: int) -> float:
+    """Weidmann's law. Personal differences fade as the crowd thickens, since nobody can overtake in it."""
+    row = world.by_density[density_row(density)]
+    share = ti.select(on_stairs, row.stair_law, row.level_law)
+    mean_mps = ti.min(pace * world.people_model.free_speed_mps, 1.5 * free_mps)
+    return share * (mean_mps + (free_mps - mean_mps) * share)
+
+
+@ti.func
+def read_grid(world: View, person: View, space: View, patch: int, own: View):
+    """Take the density ahead and its slope sideways from the grid, less the marker's own share in both."""
+    model = world.flow_model
+    heading = person.heading
+    densities = ti.math.vec3(0)
+    oncoming = 0.0
+    for probe in range(3):
+        # Looking downstream is what makes queues run backwards: it is the upwind scheme for markers.
+        offset = ti.select(probe == 0, model.look_ahead_m * heading, (2 * probe - 3) * _SIDESTEP_M * left_of(heading))
+        stencil = stencil_at(world, space, patch, person.position + offset)
+        for corner in range(4):
+            number = stencil.patches[corner]
+            state = world.patch_states[number]
+            own_share = ti.select(own.patches == number, own.shares, 0).sum()
+            others = ti.max(state.density - own_share / world.patches[number].weighted_m2, 0) * stencil.shares[corner]
+            densities[probe] += others
+            if probe == 0:
+                against = 1 - dot(state.velocity, heading) / ti.max(length(person.velocity), 0.3)
+                oncoming += others * clamp(against / 2, 0, 1)
+    person.flow_density = densities[0] + model.counterflow_loss * oncoming
+    slope = (densities[2] - densities[1]) / (2 * _SIDESTEP_M)
+    person.spreading = -left_of(heading) * clamp(model.spreading_m4ps * slope, -0.3, 0.3)
+
+
+@ti.func
+def continuum_velocity(world: View, person: View, intent: View, walls: View) -> Vec:
+    speed_mps = law_speed(world, intent.free_mps, intent.pace, person.flow_density, intent.on_stairs)
+    speed_mps = ti.min(speed_mps, intent.limit_mps)
+    person.heading = intent.direction
+    wished = speed_mps * intent.direction + person.spreading + wall_push(world, person, walls, intent.direction)
+    return at_most(wished, ti.max(speed_mps, length(person.spreading) - world.force_model.standing_mps))

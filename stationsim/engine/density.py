@@ -1,0 +1,117 @@
+"""The density and velocity grid, and the travel times that respond to it."""
+
+import taichi as ti
+
+from stationsim.engine.eikonal import solve_times
+from stationsim.engine.maths import density_row, fixed
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.state import FAR, FIXED, ROUND_S
+
+_PEAK_WINDOW_S = 30.0
+_TOLERANCE_M = 0.25
+
+
+@ti.dataclass
+class Stencil:
+    """The four patches round a point and their bilinear shares. A wall folds a share back to its own side."""
+
+    patches: ti.math.ivec4
+    shares: ti.math.vec4
+
+
+@ti.func
+def patch_beside(world: View, space: View, patch: int, step: float, axis: ti.template()) -> int:
+    node = world.patch_nodes[patch]
+    ahead, behind = ti.static((("east", "west"), ("north", "south"))[axis])
+    return space.first_patch + ti.select(step > 0, node[ahead], node[behind])
+
+
+@ti.func
+def stencil_at(world: View, space: View, own_patch: int, point: Vec) -> Stencil:
+    """For a point up to a metre from its own patch, reached from there without crossing a wall."""
+    patch = own_patch
+    for axis in ti.static(range(2)):
+        step = (point - world.patches[patch].centre)[axis]
+        if ti.abs(step) > 0.5:
+            patch = patch_beside(world, space, patch, step, axis)
+    offset = point - world.patches[patch].centre
+    beside = patch_beside(world, space, patch, offset.x, 0)
+    above, diagonal = patch_beside(world, space, patch, offset.y, 1), patch_beside(world, space, beside, offset.y, 1)
+    x, y = ti.min(ti.abs(offset), 0.5)
+    return Stencil([patch, beside, above, diagonal], [(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
+
+
+@ti.func
+def deposit(world: View, stencil: View, velocity: Vec):
+    for corner in range(4):
+        state = world.patch_states[stencil.patches[corner]]
+        share = stencil.shares[corner]
+        state.gathered += fixed(share)
+        state.gathered_vx += fixed(share * velocity.x)
+        state.gathered_vy += fixed(share * velocity.y)
+
+
+@ti.func
+def settle_patch(world: View, number: int):
+    """Turn what a patch has gathered into its density and velocity, their running means, and its slowness."""
+    state = world.patch_states[number]
+    if state.gathered != 0 or state.half_minute_density > 0:
+        patch, model = world.patches[number], world.flow_model
+        density = state.gathered / FIXED / patch.weighted_m2
+        state.density = density
+        state.velocity = Vec(state.gathered_vx, state.gathered_vy) / ti.max(state.gathered, 1)
+        state.gathered, state.gathered_vx, state.gathered_vy = 0, 0, 0
+        state.person_seconds += density * ROUND_S
+        state.travel_m += state.velocity * (density * ROUND_S)
+
+        # The window's mean, with the weight of the past falling off exponentially.
+        half_minute = state.half_minute_density + (density - state.half_minute_density) * (2 * ROUND_S / _PEAK_WINDOW_S)
+        state.half_minute_density = ti.select(half_minute + density > 1e-3, half_minute, 0)
+        state.peak_density = ti.max(state.peak_density, half_minute)
+
+        state.recent_density += (density - state.recent_density) * (ROUND_S / model.memory_s)
+        excess = ti.max(state.recent_density, model.detour_density)
+        law = ti.max(world.by_density[density_row(excess)].level_law, 1 / model.most_slowness)
+        state.slowness = ti.max(1 + 1 / law - 1 / world.by_density[density_row(model.detour_density)].level_law, 1)
+        if state.slowness > 1.2:
+            world.space_states[patch.space].jammed_round = world.clock.round
+
+
+@ti.func
+def refresh_detours(world: View, number: int):
+    """Solve a passage's coarse field again, if it is its turn and the crowd in its space is dense anywhere."""
+    passage = world.passages[number]
+    rounds = ti.cast(world.flow_model.refresh_s / ROUND_S, int)
+    if (world.clock.round + passage.space) % rounds == 0:
+        space = world.spaces[passage.space]
+        is_jammed = world.space_states[passage.space].jammed_round >= world.clock.round - 1
+        # On a flight there is no way round.
+        world.passage_states[number].has_detours = is_jammed and space.first_leg == space.end_leg
+        if world.passage_states[number].has_detours:
+            empty, crowded = world.empty_times[passage.first_detour :], world.crowded_times[passage.first_detour :]
+            count = space.end_patch - space.first_patch
+            for patch in range(count):
+                crowded[patch].value = ti.select(empty[patch].value == 0, 0, FAR)
+            nodes, costs = world.patch_nodes[space.first_patch :], world.patch_states[space.first_patch :]
+            solve_times(nodes, costs, crowded, count, _TOLERANCE_M)
+
+
+@ti.func
+def delay_m(world: View, passage: View, patch_in_space: int) -> float:
+    """What the crowd adds to the way, in metres of free walking. The coarse grid's own errors cancel."""
+    row = passage.first_detour + patch_in_space
+    return ti.max(world.crowded_times[row].value - world.empty_times[row].value, 0)
+
+
+@ti.func
+def delay_gradient(world: View, space: View, passage: View, patch: int) -> Vec:
+    node = world.patch_nodes[patch]
+    here = patch - space.first_patch
+    rise = Vec(
+        delay_m(world, passage, node.east) - delay_m(world, passage, node.west),
+        delay_m(world, passage, node.north) - delay_m(world, passage, node.south),
+    )
+    return rise / Vec(
+        ti.select((node.east == here) | (node.west == here), 1, 2),
+        ti.select((node.north == here) | (node.south == here), 1, 2),
+    )

@@ -1,0 +1,49 @@
+"""Travel times by fast sweeping (Zhao 2005): one solver for the fine fields and for the crowd's coarse ones."""
+
+import taichi as ti
+
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.state import FAR
+
+
+@ti.func
+def solve_times(nodes: View, costs: View, times: View, count: int, tolerance: float):
+    """Lower `times` from its seeds until |grad time| = slowness, with nodes one unit apart."""
+    sweep = 0
+    calm_sweeps = 0
+    while calm_sweeps < 3 - ti.min(sweep, 4) // 4:
+        change = 0.0
+        for turn in range(count):
+            index = ti.select(sweep & 1, count - 1 - turn, turn)
+            if sweep & 2:
+                index = nodes[index].mirror
+            node = nodes[index]
+            across = ti.min(times[node.east].value, times[node.west].value)
+            along = ti.min(times[node.north].value, times[node.south].value)
+            time = times[index]
+            slowness = costs[index].slowness
+            # Most nodes are settled, and this spares them the square root.
+            if ti.min(across, along) + 0.7 * slowness < time.value:
+                better = upwind_time(across, along, slowness)
+                if better < time.value:
+                    change = ti.max(change, time.value - better)
+                    time.value = better
+        calm_sweeps = ti.select(change > tolerance, 0, calm_sweeps + 1)
+        sweep += 1
+
+
+@ti.func
+def upwind_time(across: float, along: float, slowness: float) -> float:
+    """Godunov's first-order update, from the earlier neighbour on each axis."""
+    lag = ti.min(ti.abs(across - along), slowness)
+    return ti.min(across, along) + (lag + ti.sqrt(2 * slowness * slowness - lag * lag)) / 2
+
+
+@ti.func
+def descent(nodes: View, times: View, index: int) -> Vec:
+    """Minus the gradient, from the same neighbours that set the node's time."""
+    node = nodes[index]
+    here = times[index].value
+    ahead = here - Vec(times[node.east].value, times[node.north].value)
+    behind = here - Vec(times[node.west].value, times[node.south].value)
+    return ti.select(ahead > behind, ti.max(ahead, 0), -ti.max(behind, 0)) * (here < FAR)

@@ -1,0 +1,125 @@
+"""The host's loop: launches the kernels, applies events, and collects what the device has counted."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+import taichi as ti
+
+from stationsim.engine import runtime
+from stationsim.engine.loading import by_density, load
+from stationsim.engine.state import ROUND_MS
+from stationsim.engine.tick import survey_all, tick_all, tick_each
+from stationsim.inputs.model import Model
+from stationsim.station.population import Population
+from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.schedule import Schedule
+from stationsim.station.tables import ENTRANCE
+
+SAMPLE_MS = 5000
+_TYPICAL_STAY_S = 180
+_SPREAD_PEOPLE = 2500  # with more inside at once, threads share each world's people instead of taking a world each
+_GPU_PEOPLE = 20_000
+
+
+@dataclass
+class Log:
+    """What one world has reported so far."""
+
+    crossings: list[Table] = field(default_factory=list)
+    sample_ms: list[int] = field(default_factory=list)
+    queues: list[Ints] = field(default_factory=list)  # by passage
+    person_steps: int = 0
+    finished: bool = False
+
+
+class Engine:
+    def __init__(self, schedule: Schedule, model: Model, populations: list[Population], device: str) -> None:
+        self.schedule, self.populations = schedule, populations
+        busiest = _most_at_once(populations[0])
+        self.device = runtime.start(device, prefer_gpu=busiest * len(populations) >= _GPU_PEOPLE)
+        self.spreads_people = self.device == "gpu" or (
+            busiest > _SPREAD_PEOPLE and len(populations) < runtime.threads()
+        )
+        self.memory = load(schedule, model, populations)
+        self.logs = [Log() for _ in populations]
+        self.now_ms, self.end_ms = 0, round(1000 * schedule.end_s)
+        self.wall_s = 0.0
+        ticks = np.unique(by_density(model)["ticks"])
+        self._fixed_ticks = int(ticks[0]) if len(ticks) == 1 else None
+        self._next_event_s = 0.0
+        self._surveyed_ms = NONE
+        self._launch(0)  # compiles, and moves nobody
+
+    @property
+    def finished(self) -> bool:
+        return self.now_ms >= self.end_ms or all(log.finished for log in self.logs)
+
+    def advance(self, until_ms: int) -> None:
+        """Tick until every world has reached a time. A world may pass it by part of a tick."""
+        started_s = time.perf_counter()
+        while self.now_ms < min(until_ms, self.end_ms):
+            target_ms = min(until_ms, self.end_ms, (self.now_ms // ROUND_MS + 1) * ROUND_MS)
+            self._launch(target_ms)
+            self.now_ms = target_ms
+            if self.now_ms % SAMPLE_MS == 0 or self.now_ms == self.end_ms:
+                self.collect()
+                if self.finished:
+                    break
+        ti.sync()
+        self.wall_s += time.perf_counter() - started_s
+
+    def collect(self) -> None:
+        """Empty the device's logs, note the queues, and see which worlds have nobody left to move."""
+        for world, log in enumerate(self.logs):
+            clock = self.memory.read("clock", world)
+            logged = int(clock["logged"][0])
+            if logged > self.memory.lengths["crossings"]:
+                raise OverflowError(f"{logged:,} crossings in {SAMPLE_MS / 1000:g} s are more than can be recorded")
+            log.crossings.append(self.memory.read("crossings", world, count=logged))
+            log.person_steps += int(clock["person_steps"][0]) % 2**32
+            clock["logged"] = clock["person_steps"] = 0
+            self.memory.write("clock", clock, world)
+            if self.now_ms % SAMPLE_MS == 0 and self.now_ms not in log.sample_ms[-1:]:
+                log.sample_ms.append(self.now_ms)
+                log.queues.append(self.memory.read("passage_states", world)["queue"])
+            log.finished = clock["listed"][0] == 0 and not self.still_due(world)
+
+    def still_due(self, world: int) -> bool:
+        """Whether anybody may yet come in. After an alarm, those in the street stay there."""
+        sources, station = self.memory.read("sources", world), self.schedule.station
+        from_street = station.tables["features"]["kind"][station.source_features] == ENTRANCE
+        return bool(((sources["next"] < sources["end"]) & ~(from_street & self._is_evacuating())).any())
+
+    def _launch(self, until_ms: int) -> None:
+        if self.now_ms % ROUND_MS == 0 and self.now_ms != self._surveyed_ms:
+            self._apply_events()
+            survey_all(self.memory.words)
+            self._surveyed_ms = self.now_ms
+        if self.spreads_people:
+            for _ in range(max(self._ticks_until(until_ms), 1)):
+                tick_all(self.memory.words, until_ms)
+        else:
+            tick_each(self.memory.words, until_ms)
+
+    def _ticks_until(self, until_ms: int) -> int:
+        """At least as many as any world needs: a world that has got there sits the rest out."""
+        ticks = self._fixed_ticks or max(int(self.memory.read("clock", w)["ticks"][0]) for w in range(len(self.logs)))
+        return -((self.now_ms - until_ms) * ticks // ROUND_MS)
+
+    def _apply_events(self) -> None:
+        now_s = self.now_ms / 1000
+        if now_s >= self._next_event_s:
+            self._next_event_s = self.schedule.next_event_s(now_s)
+            for world in range(len(self.logs)):
+                self.memory.update("feature_states", world, closure=self.schedule.closures_at(now_s))
+                self.memory.update("clock", world, replan=1, evacuating=self._is_evacuating())
+
+    def _is_evacuating(self) -> bool:
+        return self.schedule.alarm_s is not None and self.now_ms >= 1000 * self.schedule.alarm_s
+
+
+def _most_at_once(population: Population) -> int:
+    """A guess at the most people inside, which only chooses how to spread the work."""
+    due_ms = population.people["due_ms"]
+    return int((np.searchsorted(due_ms, due_ms + 1000 * _TYPICAL_STAY_S) - np.arange(len(due_ms))).max(initial=0))

@@ -1,0 +1,123 @@
+"""Filling device memory with a station, a model and one population for each world."""
+
+import numpy as np
+
+from stationsim.engine import state
+from stationsim.engine.memory import Memory
+from stationsim.engine.state import DENSITY_ROWS, ROUND_S, ROWS_PER_DENSITY, SECTIONS, STATE
+from stationsim.engine.ways import load_ways
+from stationsim.inputs.model import Model
+from stationsim.station.population import Population
+from stationsim.station.rows import NONE, Floats, Index, Table, starts
+from stationsim.station.schedule import Schedule
+from stationsim.station.station import Station
+from stationsim.station.tables import COUNT_LINE
+
+
+def load(schedule: Schedule, model: Model, populations: list[Population]) -> Memory:
+    station = schedule.station
+    shared = station.tables | {"stops": schedule.stops, "accepts": schedule.goal_table()}
+    spaces, passages = shared["spaces"], shared["passages"]
+    exits = spaces["end_passage"] - spaces["first_passage"]
+    people = max(len(population.people) for population in populations)
+    columns = int((spaces["corner"][:, 0] + spaces["columns"]).max() / model.force.sight_m) + 8
+    buckets = 2 * max(people, 64) + columns + state.BUCKETS_PER_BLOCK
+    coarse = int(exits @ (spaces["end_patch"] - spaces["first_patch"]).astype(np.int64))
+    count_lines = int((shared["features"]["kind"] == COUNT_LINE).sum())
+    lengths = {name: len(table) for name, table in shared.items()} | {
+        "ways": int(exits @ np.array([raster.cell_count for raster in station.rasters])),
+        "empty_times": coarse,
+        "crowded_times": coarse,
+        "links": int(np.append(exits, 0)[passages["next_space"]].sum()),
+        "remaining": len(schedule.goals) * len(passages),
+        "queue_bins": state.QUEUE_BINS * len(passages),
+        "buckets": buckets,
+        "blocks": buckets // state.BUCKETS_PER_BLOCK + 1,
+        "crossings": 100_000 + people * min(1 + count_lines, 8),
+        **dict.fromkeys(("people", "arrivals", "bodies", "moved", "filings"), people),
+    }
+    common = _starting_states(schedule) | _parameters(model)
+    memory = Memory(STATE, lengths | {name: len(table) for name, table in common.items()}, len(populations))
+    for name, table in shared.items():
+        memory.write(name, table)
+    load_ways(memory, station, model)
+    extents = {name: lengths[name] for name in ("features", "passages", "patches")} | {"goals": len(schedule.goals)}
+    for world, population in enumerate(populations):
+        own = _people(station, population)
+        clock = {"seed": population.seed, "listed": len(own["moved"]), "levels_in_sight": station.levels_in_sight}
+        own["clock"] = state.Clock.table(1, grid_columns=columns, **clock, **extents)
+        for name, table in (common | own).items():
+            memory.write(name, table, world)
+    return memory
+
+
+def _starting_states(schedule: Schedule) -> dict[str, Table]:
+    tables = schedule.station.tables
+    features = len(tables["features"])
+    stops = starts(np.bincount(schedule.stops["feature"], minlength=features))
+    return {
+        "patch_states": state.PatchState.table(len(tables["patches"])),
+        "space_states": state.SpaceState.table(len(tables["spaces"])),
+        "site_states": state.SiteState.table(len(tables["sites"])),
+        "feature_states": state.FeatureState.table(features, stop=stops[:-1], end_stop=stops[1:]),
+        "passage_states": state.PassageState.table(len(tables["passages"])),
+        "meter_states": state.MeterState.table(len(tables["meters"])),
+        "stop_states": state.StopState.table(len(schedule.stops)),
+        "sources": state.Source.table(len(schedule.station.source_features)),
+    }
+
+
+def _parameters(model: Model) -> dict[str, Table]:
+    sections = {f"{name}_model": tuple(getattr(model, name).model_dump().values()) for name in SECTIONS}
+    return {name: np.array([row], STATE.own[name]) for name, row in sections.items()} | {
+        "by_density": by_density(model)
+    }
+
+
+def by_density(model: Model) -> Table:
+    density = np.arange(DENSITY_ROWS) / ROWS_PER_DENSITY
+
+    def looked_up(rows: tuple[tuple[float, float], ...]) -> Floats:
+        limits, values = np.array(rows).T
+        stepped = values[np.maximum(np.searchsorted(limits, density, side="right") - 1, 0)]
+        return np.interp(density, limits, values) if model.density.interpolate else stepped
+
+    def law(gamma: float) -> Floats:
+        spare_m2 = 1 / np.maximum(density, 1e-3) - 1 / model.flow.jam_density
+        return np.maximum(1 - np.exp(-gamma * spare_m2), 0)
+
+    return state.ByDensity.table(
+        DENSITY_ROWS,
+        speed=looked_up(model.density.speed),
+        repulsion=looked_up(model.density.repulsion),
+        view_cosine=np.cos(np.radians(np.maximum(model.force.view_degrees - looked_up(model.density.view), 0) / 2)),
+        # The clock counts milliseconds.
+        ticks=np.minimum(
+            np.ceil(ROUND_S / (model.force.step_s * looked_up(model.density.step)) - 1e-6), state.ROUND_MS
+        ),
+        level_law=law(model.flow.gamma),
+        stair_law=law(model.flow.stair_gamma),
+    )
+
+
+def _people(station: Station, population: Population) -> dict[str, Table]:
+    travellers = population.people
+    copied = {name: travellers[name] for name in ("position", "space", "goal", "due_ms", "free_mps", "radius_m")}
+    people = state.Person.table(len(travellers), anchor=travellers["position"], **copied)
+    present = people[: int((travellers["source"] == NONE).sum())]
+    present["in_ms"] = 0
+    for number, (space, raster) in enumerate(zip(station.tables["spaces"], station.rasters, strict=True)):
+        here = present["space"] == number
+        areas = station.tables["cells"]["area"][space["first_cell"] + raster.cell_at(present["position"][here])]
+        present["regime"][here] = station.tables["areas"]["regime"][areas]
+    source = travellers["source"][len(present) :]
+    bounds = starts(np.bincount(source, minlength=len(station.source_features)))
+    bodies = {name: present[name] for name in ("position", "radius_m", "passage")}
+    level = station.tables["spaces"]["level"][present["space"]]
+    return {
+        "people": people,
+        "moved": state.Body.table(len(present), level=level, person=np.arange(len(present)), **bodies),
+        "filings": state.Filing.table(len(present), regime=present["regime"]),
+        "arrivals": Index.table(len(source), index=len(present) + np.argsort(source, kind="stable")),
+        "sources": state.Source.table(len(bounds) - 1, next=bounds[:-1], end=bounds[1:]),
+    }

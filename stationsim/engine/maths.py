@@ -1,0 +1,81 @@
+"""Small formulas that several rules share."""
+
+import taichi as ti
+
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.state import DENSITY_ROWS, FIXED, ID_BITS, ROWS_PER_DENSITY
+
+TASTE, PATIENCE, EFFORT, PHASE, WAITING_PLACE, ENTRY, CELL_CHOICE, SETTING_OFF, PRIORITY, FRICTION = range(10)
+
+
+@ti.func
+def chance(world: View, purpose: int, who: int, which: int) -> float:
+    """A number in [0, 1) that depends on nothing but its arguments and the seed (Wellons's lowbias32 mixer)."""
+    bits = ti.cast(world.clock.seed + purpose * 0x3C6EF372, ti.u32)
+    for part in ti.static((who, which, 0)):
+        bits = (bits ^ (bits >> 16)) * ti.u32(0x7FEB352D)
+        bits = (bits ^ (bits >> 15)) * ti.u32(0x846CA68B) + ti.cast(part, ti.u32)
+    return ti.cast(bits >> 8, float) / 2**24
+
+
+@ti.func
+def quick_exp(power: float) -> float:
+    """Within 0.01 of exp below 0, and 10% up to 5, without a library call in the pair loop."""
+    x = ti.max(power / 16, -1.0)
+    y = 1 + x * (1 + x / 2)
+    y = y * y
+    y = y * y
+    y = y * y
+    return y * y
+
+
+@ti.func
+def clamp(value: float, low: float, high: float) -> float:
+    return ti.min(ti.max(value, low), high)
+
+
+@ti.func
+def length(vector: Vec) -> float:
+    return ti.sqrt(vector.x * vector.x + vector.y * vector.y)
+
+
+@ti.func
+def dot(first: Vec, second: Vec) -> float:
+    return first.x * second.x + first.y * second.y
+
+
+@ti.func
+def left_of(direction: Vec) -> Vec:
+    return Vec(-direction.y, direction.x)
+
+
+@ti.func
+def at_most(vector: Vec, most: float) -> Vec:
+    return vector * ti.min(most / ti.max(length(vector), 1e-9), 1.0)
+
+
+@ti.func
+def unit(vector: Vec) -> Vec:
+    """Zero stays zero."""
+    return vector / ti.max(length(vector), 1e-9)
+
+
+@ti.func
+def fixed(value: float) -> int:
+    return ti.cast(value * FIXED, int)
+
+
+@ti.func
+def density_row(density: float) -> int:
+    return ti.min(ti.cast(density * ROWS_PER_DENSITY, int), DENSITY_ROWS - 1)
+
+
+@ti.func
+def claim_of(priority: float, person: int) -> int:
+    """Of several claims the lowest wins. Priority runs from 0 to 1."""
+    return ti.cast(clamp(priority, 0, 1) * 254, int) << ID_BITS | person
+
+
+@ti.func
+def claimant(claim: int) -> int:
+    return claim & (1 << ID_BITS) - 1

@@ -1,0 +1,131 @@
+"""One person's tick: choose, feel, move by one of the three rules, and take the step that the walls allow."""
+
+import taichi as ti
+
+from stationsim.engine.cellular import claim_cell, gliding_velocity, leave_lattice
+from stationsim.engine.continuum import continuum_velocity
+from stationsim.engine.force import Company, feel_company, force_velocity
+from stationsim.engine.intent import form_intent
+from stationsim.engine.maths import at_most, length, unit
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.passing import count_crossings, level_at, pass_portal, step_through
+from stationsim.engine.regimes import choose_regime
+from stationsim.engine.routes import choose_passage
+from stationsim.engine.state import FAR
+from stationsim.engine.walls import feel_walls, keep_off_walls
+from stationsim.engine.ways import cell_at
+from stationsim.station.rows import NONE
+from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
+
+_FEELING_S = 0.3  # felt density is averaged over this long
+_STEPPING_OUT_M = 0.8  # from here, somebody whose way is open leaves the lattice and walks through the mouth
+_LANDING_M = 1.0
+_LONGEST_STEP_M = 1.0  # tiles list no farther edges
+
+
+@ti.func
+def move_person(world: View, slot: int):
+    number = world.bodies[slot].person
+    person, clock = world.people[number], world.clock
+    space = world.spaces[person.space]
+    position = person.position
+    cell_number = cell_at(world, space, position)
+    cell = world.cells[space.first_cell + cell_number]
+
+    if person.rethink and person.meter == NONE:
+        choose_passage(world, number, cell_number, position)
+    walls = feel_walls(world, person, space)
+    intent = form_intent(world, number, cell_number, walls)
+    if person.rethink:
+        choose_regime(world, person, cell, intent.to_go_m)
+        person.rethink = 0
+
+    company = Company(allowed_mps=FAR)
+    is_marker = (person.regime == CONTINUUM) & (person.wished_regime == CONTINUUM) & (intent.belt_mps == 0)
+    if not is_marker or person.flow_density > world.flow_model.solid_density:
+        time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, world.force_model.time_gap_s)
+        company = feel_company(world, slot, person, walls, ti.max(time_gap_s, 1e-3))
+        person.density += (company.density - person.density) * ti.min(clock.step_s / _FEELING_S, 1)
+
+    hand_over(person, company)
+    velocity = next_velocity(world, number, cell, intent, company, walls)
+    step = at_most(
+        velocity * clock.step_s + at_most(company.parting, world.force_model.parting_mps * clock.step_s),
+        _LONGEST_STEP_M,
+    )
+    mouth = NONE
+    if walls.nearest_m < length(step) + world.people_model.core_m:
+        stride = keep_off_walls(world, walls.tile, position, step, intent.open_passage)
+        velocity = at_most(velocity + (stride.step - step) / clock.step_s, length(velocity))
+        step, mouth = stride.step, stride.mouth
+    if mouth != NONE:
+        step = step_through(world.edges[mouth], position, step)
+    count_crossings(world, number, walls.tile, position, step)
+    person.position, person.velocity = position + step, velocity
+    if mouth != NONE:
+        pass_portal(world, number)
+    record_body(world, slot, number, cell, step, intent.to_go_m)
+
+
+@ti.func
+def hand_over(person: View, company: View):
+    """A marker becomes a body only where it overlaps nobody. The lattice takes people by granting them a cell."""
+    if person.wished_regime != CELLULAR:
+        leave_lattice(person)
+    if person.wished_regime == CONTINUUM:
+        person.regime = CONTINUUM
+    elif person.regime == CONTINUUM:
+        if length(company.parting) == 0:
+            person.regime = FORCE
+    elif person.wished_regime == FORCE:
+        person.regime = FORCE
+
+
+@ti.func
+def next_velocity(world: View, number: int, cell: View, intent: View, company: View, walls: View) -> Vec:
+    person = world.people[number]
+    stepping_out = (walls.mouth_m < _STEPPING_OUT_M) & (intent.keep_back_m == 0)
+    wished = Vec(0)
+    if intent.belt_mps > 0:
+        wished = riding_velocity(world, person, intent, company)
+    elif person.regime == FORCE:
+        wished = force_velocity(world, person, intent, company, walls)
+    elif person.regime == CONTINUUM:
+        wished = continuum_velocity(world, person, intent, walls)
+    elif stepping_out or person.site == NONE:
+        leave_lattice(person)
+        direction = ti.select(stepping_out, unit(walls.mouth_aim - person.position), intent.direction)
+        allowed_mps = ti.max(company.allowed_mps, world.force_model.creep_mps * stepping_out)
+        wished = direction * ti.min(intent.free_mps, intent.limit_mps, allowed_mps)
+        person.heading = direction
+    velocity = person.velocity + (wished - person.velocity) * intent.response
+    velocity = at_most(velocity, ti.max(world.force_model.top_speed * person.free_mps, intent.belt_mps))
+
+    if person.site != NONE:
+        velocity = gliding_velocity(world, person, intent)
+    wants_cell = (person.wished_regime == CELLULAR) & (intent.belt_mps == 0) & (person.passage != NONE)
+    if wants_cell and not stepping_out and (person.site != NONE or cell.site != NONE):
+        claim_cell(world, number, intent, company, cell.site)
+    return velocity
+
+
+@ti.func
+def riding_velocity(world: View, person: View, intent: View, company: View) -> Vec:
+    """An escalator carries people in every regime. One who cannot step off stalls, and that holds boarding."""
+    if company.allowed_mps < intent.belt_mps / 2 and intent.to_go_m < _LANDING_M:
+        world.feature_states[world.passages[person.passage].feature].blocked_ms = world.clock.now_ms
+    person.heading = intent.direction
+    return intent.direction * ti.min(intent.belt_mps, ti.max(company.allowed_mps, world.force_model.creep_mps / 2))
+
+
+@ti.func
+def record_body(world: View, slot: int, number: int, cell: View, step: Vec, to_go_m: float):
+    person, body, filing = world.people[number], world.moved[slot], world.filings[slot]
+    body.position, body.velocity = person.position, step / world.clock.step_s
+    body.level = level_at(world, world.spaces[person.space], person.position)
+    body.radius_m, body.passage, body.to_go_m, body.person = person.radius_m, person.passage, to_go_m, number
+    filing.regime = ti.select(person.passage == NONE and person.out_ms != NONE, NONE, person.regime)
+    filing.on_lattice = 0
+    if world.sites.count > 0:
+        filing.site = cell.site
+        filing.on_lattice = (cell.site != NONE) | (person.vacated != NONE) | (person.claim != NONE)

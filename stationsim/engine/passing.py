@@ -1,0 +1,73 @@
+"""What a step passes: counting lines, a mouth into the next space or out of the station, and the rise of a flight."""
+
+import taichi as ti
+
+from stationsim.engine.cellular import leave_lattice
+from stationsim.engine.maths import clamp, dot, left_of, length
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.state import FAR
+from stationsim.engine.walls import crosses
+from stationsim.station.rows import NONE
+from stationsim.station.tables import PLATFORM_EDGE
+
+_BEYOND_M = (0.03, 0.15)  # a step through a mouth ends within this range beyond it, clear of the cut and of any wall
+
+
+@ti.func
+def log_crossing(world: View, number: int, feature: int, direction: int):
+    row = ti.atomic_add(world.clock.logged, 1)
+    if row < world.crossings.count:  # the host sees from `logged` if rows were lost
+        crossing = world.crossings[row]
+        crossing.feature, crossing.person, crossing.direction = feature, number, direction
+        crossing.time_ms, crossing.strides = world.clock.end_ms, world.people[number].strides
+
+
+@ti.func
+def count_crossings(world: View, number: int, tile_number: int, start: Vec, step: Vec):
+    tile = world.tiles[tile_number]
+    for entry in range(tile.end_outline, tile.end_lines):
+        line = world.edges[world.tile_edges[entry].index]
+        direction = crosses(line, start, step)
+        if direction != 0:
+            log_crossing(world, number, line.feature, direction)
+
+
+@ti.func
+def step_through(mouth: View, start: Vec, step: Vec) -> Vec:
+    """The step as far as the mouth, and then straight on, since the walls beyond have not been consulted."""
+    outward = -left_of(mouth.along)
+    before_m = dot(mouth.start - start, outward)
+    reach_m = ti.max(dot(step, outward), 1e-6)
+    return step * (before_m / reach_m) + outward * clamp(reach_m - before_m, *_BEYOND_M)
+
+
+@ti.func
+def pass_portal(world: View, number: int):
+    person, clock = world.people[number], world.clock
+    passage = world.passages[person.passage]
+    world.passage_states[person.passage].served_ms = clock.now_ms
+    if passage.direction != 0:
+        log_crossing(world, number, passage.feature, passage.direction)
+    if passage.next_space == NONE:
+        person.out_ms, person.exit = clock.end_ms, passage.feature
+        if world.features[passage.feature].kind == PLATFORM_EDGE:
+            world.stop_states[world.feature_states[passage.feature].stop].boarded += 1
+    else:
+        person.space = passage.next_space
+    leave_lattice(person)
+    person.came_by, person.passage, person.meter = passage.back, NONE, NONE
+    person.rethink, person.has_waited, person.progress_ms = 1, 0, clock.now_ms
+
+
+@ti.func
+def level_at(world: View, space: View, position: Vec) -> float:
+    """On a flight, the level at the nearest point of its centre line."""
+    level, nearest_m = space.level, FAR
+    for number in range(space.first_leg, space.end_leg):
+        leg = world.legs[number]
+        span = leg.end - leg.start
+        share = clamp(dot(position - leg.start, span) / dot(span, span), 0, 1)
+        distance_m = length(position - leg.start - share * span)
+        if distance_m < nearest_m:
+            level, nearest_m = leg.start_level + share * (leg.end_level - leg.start_level), distance_m
+    return level

@@ -1,0 +1,52 @@
+"""Starting Taichi, once a process."""
+
+import contextlib
+import io
+import os
+
+import taichi as ti
+from taichi.lang.misc import is_arch_supported
+
+from stationsim.inputs.errors import InputError
+
+_started: str | None = None
+
+
+def start(device: str, prefer_gpu: bool = False) -> str:
+    """Start on "cpu", "gpu" or "auto", and return the device in use. A process keeps the device that it began with."""
+    global _started
+    if device == "gpu" and not _has_gpu():
+        raise InputError("--device gpu: no CUDA GPU was found. Use --device cpu.")
+    if _started is None:
+        _started = "gpu" if device == "gpu" or (device == "auto" and prefer_gpu and _has_gpu()) else "cpu"
+        with contextlib.redirect_stdout(io.StringIO()):
+            ti.init(
+                arch=ti.cuda if _started == "gpu" else ti.cpu,
+                enable_fallback=False,
+                log_level=ti.ERROR,
+                cpu_max_num_threads=threads(),
+                # Otherwise a loop of under 512 turns, such as one over worlds or fields, gets a single thread.
+                make_cpu_multithreading_loop=False,
+                # LLVM does this work anyway, in a fraction of the time.
+                advanced_optimization=False,
+            )
+    if device not in ("auto", _started):
+        raise InputError(f"--device {device}: this process already runs on the {_started.upper()}; start another.")
+    return _started
+
+
+def on_gpu() -> bool:
+    return _started == "gpu"
+
+
+def threads() -> int:
+    """The CPU threads to use: STATIONSIM_THREADS, or every core that this process may run on."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("STATIONSIM_THREADS", str(cores))
+    if not asked.isdecimal() or not 0 < int(asked) <= 1024:
+        raise InputError(f'STATIONSIM_THREADS: "{asked}" is not a number of threads from 1 to 1024.')
+    return int(asked)
+
+
+def _has_gpu() -> bool:
+    return bool(is_arch_supported(ti.cuda))

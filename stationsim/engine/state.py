@@ -1,0 +1,281 @@
+"""What changes during a run. Each world, a seed of its own, has a copy of these tables."""
+
+import numpy as np
+
+from stationsim.engine.memory import Schema
+from stationsim.inputs.model import Model
+from stationsim.station import tables
+from stationsim.station.rows import NONE, Index, Pair, Row
+from stationsim.station.schedule import Stop
+
+ROUND_MS = 500  # the crowd is surveyed once a round, and a round is a whole number of ticks
+ROUND_S = ROUND_MS / 1000
+FAR = 1e9  # stands for infinity, which fast arithmetic does not keep
+FIXED = 65536  # shared sums are integers in these units, so that their order cannot change them
+UNCLAIMED = 2**31 - 1
+ID_BITS = 23  # a claim is a priority above a person's id, and the lowest claim wins
+DENSITY_ROWS, ROWS_PER_DENSITY = 500, 50
+QUEUE_BINS = 24
+BUCKETS_PER_BLOCK = 256
+
+
+class Clock(Row):
+    """A world's time, counters and loop lengths."""
+
+    seed: int
+    now_ms: int  # at the start of the tick
+    end_ms: int
+    round: int = -1
+    tick: int  # within the round
+    ticks: int = 1  # in this round
+    next_ticks: int = 1  # as many as the densest place asks for
+    age: int  # ticks since the start
+    step_s: float
+    running: int
+    replan: int = 1  # something has opened or closed
+    evacuating: int
+    inside: int  # rows of `bodies`
+    listed: int  # rows of `moved`: those, newcomers, and people who have just left
+    newcomers: int
+    logged: int  # rows of `crossings`
+    person_steps: int  # wraps round
+    buckets: int  # a power of two
+    bucket_stride: int
+    blocks: int
+    one: int = 1
+    features: int
+    passages: int
+    patches: int
+    goals: int
+    grid_columns: int
+    levels_in_sight: float
+
+
+class Person(Row):
+    position: Pair
+    velocity: Pair
+    heading: Pair
+    detour: Pair  # gradient of the crowd's part of the travel-time field
+    space: int
+    passage: int = NONE  # none: there is no way on
+    regime: int
+    wished_regime: int
+    rethink: int = 1
+    free_mps: float
+    radius_m: float
+    relaxation_s: float
+    density: float  # felt ahead
+    meter: int = NONE  # where they hold a turn
+    turn_s: float  # until that turn
+    waiting: int  # at a shut door
+
+    flow_density: float  # continuum: read from the grid
+    spreading: Pair
+    site: int = NONE  # cellular: held
+    claim: int = NONE
+    claim_s: float  # how long the claimed move would take
+    vacated: int = NONE
+    move_s: float  # left of the present move
+    walking: int
+
+    goal: int
+    came_by: int = NONE  # the passage that would take them back
+    has_waited: int  # for a train
+    due_ms: int
+    in_ms: int = NONE
+    out_ms: int = NONE
+    safe_ms: int = NONE
+    exit: int = NONE
+    best_m: float = FAR  # least distance to go
+    progress_ms: int
+    anchor: Pair  # moves to the person whenever they are a metre from it
+    anchor_ms: int
+    strides: int  # how often it has moved
+    force_rounds: int
+    continuum_rounds: int
+    cellular_rounds: int
+
+
+class Body(Row):
+    """What others see of a person. `bodies` is the start of a tick, sorted by place; `moved` is its end."""
+
+    position: Pair
+    level: float
+    radius_m: float
+    velocity: Pair
+    passage: int
+    to_go_m: float
+    person: int
+
+
+class Filing(Row):
+    """Goes with a row of `moved`."""
+
+    regime: int  # none: has left
+    on_lattice: int
+    site: int  # under the body
+    bucket: int
+    rank: int
+
+
+class Bucket(Row):
+    first: int
+    people: int
+
+
+class PatchState(Row):
+    gathered: int  # people, shared out among the nearest four patches
+    gathered_vx: int
+    gathered_vy: int
+    density: float
+    velocity: Pair
+    recent_density: float
+    slowness: float = 1.0
+    half_minute_density: float
+    peak_density: float
+    person_seconds: float  # a square metre
+    travel_m: Pair  # a square metre
+
+
+class SpaceState(Row):
+    jammed_round: int = -(2**30)
+
+
+class SiteState(Row):
+    owner: int = NONE
+    lowest_claim: int = UNCLAIMED
+    highest_claim: int
+    shaded_age: int = NONE  # when somebody off the lattice last stood here
+    trace: float  # the dynamic floor field
+    trace_ms: int
+
+
+class FeatureState(Row):
+    closure: int
+    stop: int  # the train at the platform, or the next
+    end_stop: int
+    room: int
+    boarding: int
+    blocked_ms: int = -(2**30)  # when a rider last could not step off
+    hazard_ms: int
+    first_hazard_ms: int = NONE
+
+
+class PassageState(Row):
+    shut: int
+    penalty_s: float
+    counted: int
+    queue: int
+    served_ms: int
+    has_detours: int
+
+
+class QueueBin(Row):
+    """People bound for a passage, by how far they have to go."""
+
+    counted: int
+    nearer: int  # in this bin and those before
+
+
+class MeterState(Row):
+    busy_s: float
+    lowest_claim: int = UNCLAIMED
+    inward_turn: int
+
+
+class Source(Row):
+    """A line of people outside, as a run of `arrivals`."""
+
+    next: int
+    end: int
+
+
+class StopState(Row):
+    boarded: int
+    left_behind: int
+
+
+class Crossing(Row):
+    feature: int
+    person: int
+    time_ms: int
+    direction: int
+    strides: int
+
+
+class ByDensity(Row):
+    """The model's tables and speed-density laws, sampled `ROWS_PER_DENSITY` times for each person a square metre."""
+
+    speed: float
+    repulsion: float
+    view_cosine: float
+    ticks: int
+    level_law: float
+    stair_law: float
+
+
+class Number(Row):
+    value: float
+
+
+class Way(Row):
+    """One cell of a travel-time field: 16 bits of distance, and 8 for each part of the direction."""
+
+    packed: int
+
+
+SECTIONS = ("people", "force", "flow", "cellular", "routes", "portals", "flights")
+_PARAMETERS = {
+    f"{name}_model": np.dtype([(key, "f4") for key in Model.model_fields[name].annotation.model_fields])  # type: ignore[union-attr]
+    for name in SECTIONS
+}
+_SHARED = {
+    "spaces": tables.SpaceRow,
+    "legs": tables.Leg,
+    "edges": tables.Edge,
+    "tiles": tables.Tile,
+    "tile_edges": Index,
+    "pixels": Index,
+    "cells": tables.Cell,
+    "areas": tables.Area,
+    "patches": tables.Patch,
+    "patch_nodes": tables.Node,
+    "sites": tables.Site,
+    "site_links": Index,
+    "features": tables.Feature,
+    "passages": tables.Passage,
+    "meters": tables.Meter,
+    "stops": Stop,
+    "accepts": Index,
+    "ways": Way,
+    "empty_times": Number,  # the coarse fields with nobody about, in metres
+}
+_OWN = {
+    "clock": Clock,
+    "by_density": ByDensity,
+    "people": Person,
+    "arrivals": Index,
+    "sources": Source,
+    "bodies": Body,
+    "moved": Body,
+    "filings": Filing,
+    "buckets": Bucket,
+    "blocks": Index,
+    "patch_states": PatchState,
+    "space_states": SpaceState,
+    "site_states": SiteState,
+    "feature_states": FeatureState,
+    "passage_states": PassageState,
+    "queue_bins": QueueBin,
+    "meter_states": MeterState,
+    "stop_states": StopState,
+    "crowded_times": Number,
+    "links": Number,  # seconds from one passage through the next
+    "remaining": Number,  # seconds from beyond a passage to a goal
+    "crossings": Crossing,
+}
+STATE = Schema(
+    shared={name: row.dtype for name, row in _SHARED.items()},
+    own=_PARAMETERS | {name: row.dtype for name, row in _OWN.items()},
+    single=frozenset({"clock", *_PARAMETERS}),
+)

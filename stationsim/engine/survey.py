@@ -1,0 +1,72 @@
+"""Each person's part in a round's survey: to be counted, and then to read the grid and the fields."""
+
+import taichi as ti
+
+from stationsim.engine.continuum import read_grid
+from stationsim.engine.density import delay_gradient, deposit, stencil_at
+from stationsim.engine.maths import PHASE, at_most, chance, density_row, dot, length
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.regimes import choose_regime
+from stationsim.engine.routes import join_count
+from stationsim.engine.state import ROUND_S
+from stationsim.engine.ways import cell_at
+from stationsim.station.rows import NONE
+from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
+
+_STRIDE_M = 1.0
+_PROGRESS_M = 0.5
+_BAFFLED_MS = 20_000  # somebody who has not taken a stride for this long ignores detours
+_NO_DETOUR_M = 2.0  # this near a portal the coarse field says nothing useful
+_MOST_DETOUR = 8.0
+
+
+@ti.func
+def be_counted(world: View, slot: int):
+    regime, body, clock = world.filings[slot].regime, world.moved[slot], world.clock
+    if regime != NONE:
+        person = world.people[body.person]
+        space = world.spaces[person.space]
+        cell = world.cells[space.first_cell + cell_at(world, space, person.position)]
+        deposit(world, stencil_at(world, space, cell.patch, person.position), person.velocity)
+        person.force_rounds = person.force_rounds + (regime == FORCE)
+        person.continuum_rounds = person.continuum_rounds + (regime == CONTINUUM)
+        person.cellular_rounds = person.cellular_rounds + (regime == CELLULAR)
+        if length(person.position - person.anchor) > _STRIDE_M:
+            person.anchor, person.anchor_ms, person.strides = person.position, clock.now_ms, person.strides + 1
+        if not (clock.evacuating and world.areas[cell.area].safe):
+            person.safe_ms = NONE
+        elif person.safe_ms == NONE:
+            person.safe_ms = clock.now_ms
+        ticks = world.by_density[density_row(ti.select(regime == FORCE, person.density, 0))].ticks
+        if ticks > clock.next_ticks:
+            ti.atomic_max(clock.next_ticks, ticks)
+        if person.passage != NONE:
+            passage = world.passages[person.passage]
+            usual_mps = ti.select(passage.belt_mps > 0, passage.belt_mps, passage.pace * person.free_mps)
+            is_slow = dot(person.velocity, person.heading) < 0.4 * usual_mps
+            join_count(world, person.passage, body.to_go_m, is_slow & (clock.now_ms - person.in_ms > 1000))
+            if body.to_go_m < person.best_m - _PROGRESS_M:
+                person.best_m, person.progress_ms = body.to_go_m, clock.now_ms
+            elif person.best_m < 0:
+                person.best_m = body.to_go_m
+
+
+@ti.func
+def take_bearings(world: View, slot: int):
+    body, clock = world.moved[slot], world.clock
+    if world.filings[slot].regime != NONE:
+        person = world.people[body.person]
+        space = world.spaces[person.space]
+        cell = world.cells[space.first_cell + cell_at(world, space, person.position)]
+        rounds = ti.cast(world.routes_model.rethink_s / ROUND_S, int)
+        if clock.replan or (clock.round + ti.cast(chance(world, PHASE, body.person, 0) * rounds, int)) % rounds == 0:
+            person.rethink = 1
+        choose_regime(world, person, cell, body.to_go_m)
+        if person.wished_regime == CONTINUUM or person.regime == CONTINUUM:
+            read_grid(world, person, space, cell.patch, stencil_at(world, space, cell.patch, person.position))
+
+        detour = Vec(0)
+        if person.passage != NONE and world.passage_states[person.passage].has_detours:
+            if body.to_go_m > _NO_DETOUR_M and clock.now_ms - person.anchor_ms < _BAFFLED_MS:
+                detour = delay_gradient(world, space, world.passages[person.passage], cell.patch)
+        person.detour = (person.detour + at_most(detour, _MOST_DETOUR)) / 2

@@ -1,0 +1,118 @@
+"""Walls and mouths near a person: how they repel, what they hide, and how they stop a step."""
+
+import taichi as ti
+
+from stationsim.engine.maths import clamp, dot, left_of, length, quick_exp
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.state import FAR
+from stationsim.station.rows import NONE
+
+_JAMB_GAP_M = 0.25
+_SLACK_M = 0.005
+
+
+@ti.dataclass
+class Walls:
+    tile: int
+    nearest_m: float  # to any edge
+    screen_m: float  # to any wall that may hide somebody
+    push: Vec  # sum of exp((radius - distance) / range) along the normals
+    contact: Vec  # sum of overlaps along the normals
+    mouth_m: float  # to the mouth of the person's own passage
+    mouth_meter: int
+    mouth_aim: Vec  # a point just beyond that mouth, clear of its jambs
+
+
+@ti.func
+def feel_walls(world: View, person: View, space: View) -> Walls:
+    position = person.position
+    square = ti.cast(position - space.corner, int)
+    walls = Walls(space.first_tile + square.y * space.columns + square.x, FAR, FAR, Vec(0), Vec(0), FAR, NONE, Vec(0))
+    tile = world.tiles[walls.tile]
+    for entry in range(tile.first, tile.end_outline):
+        edge = world.edges[world.tile_edges[entry].index]
+        offset = position - edge.start
+        along = edge.along
+        along_m = dot(offset, along)
+        away = offset - along * clamp(along_m, 0, edge.length_m)
+        distance_m = ti.max(length(away), 1e-6)
+        walls.nearest_m = ti.min(walls.nearest_m, distance_m)
+        walls.screen_m = ti.min(walls.screen_m, ti.select(entry < tile.end_screens, distance_m, FAR))
+        in_front = dot(offset, left_of(along)) > -_SLACK_M
+        if edge.solid:
+            # Only the locally nearest points repel, so a wall drawn in many pieces pushes like one.
+            repels = ti.select(along_m > edge.length_m, edge.free_end != 0, in_front)
+            if ti.select(along_m < 0, dot(offset, edge.before) >= 0, repels):
+                overlap_m = person.radius_m - distance_m
+                model = world.force_model
+                walls.push += (
+                    away / distance_m * quick_exp(ti.min(overlap_m, model.soft_overlap_m) / model.wall_range_m)
+                )
+                walls.contact += away / distance_m * ti.max(overlap_m, 0)
+        elif (edge.passage == person.passage) & in_front & (distance_m < walls.mouth_m):
+            inset_m = ti.min(_JAMB_GAP_M, edge.length_m / 2)
+            aim = edge.start + along * clamp(along_m, inset_m, edge.length_m - inset_m) - left_of(along) * 0.1
+            walls.mouth_m, walls.mouth_meter, walls.mouth_aim = distance_m, edge.meter, aim
+    return walls
+
+
+@ti.func
+def crosses(edge: View, start: Vec, step: Vec) -> int:
+    """1 if a step crosses an edge towards its left, -1 towards its right, else 0."""
+    offset = start - edge.start
+    normal = left_of(edge.along)
+    before_m = dot(offset, normal)
+    after_m = before_m + dot(step, normal)
+    direction = 0
+    if (before_m > 0) != (after_m > 0):
+        along_m = dot(offset + step * (before_m / (before_m - after_m)), edge.along)
+        if (along_m > -_SLACK_M) & (along_m < edge.length_m + _SLACK_M):
+            direction = ti.select(after_m > 0, 1, -1)
+    return direction
+
+
+@ti.func
+def is_hidden(world: View, tile_number: int, position: Vec, offset: Vec) -> int:
+    tile = world.tiles[tile_number]
+    hidden = 0
+    for entry in range(tile.first, tile.end_screens):
+        hidden = hidden | crosses(world.edges[world.tile_edges[entry].index], position, offset)
+    return hidden
+
+
+@ti.dataclass
+class Stride:
+    step: Vec
+    mouth: int  # the edge that it passes through
+
+
+@ti.func
+def keep_off_walls(world: View, tile_number: int, position: Vec, wished: Vec, open_passage: int) -> Stride:
+    """The part of a step that walls allow. Every mouth but the open passage's is a wall too.
+
+    A step that stays on its own side of the tangent at an edge's nearest point cannot touch that edge, however thin
+    the wall or long the step. The first pass slides along each tangent; the second shortens what is left in a corner.
+    """
+    tile = world.tiles[tile_number]
+    core_m = world.people_model.core_m
+    stride = Stride(wished, NONE)
+    for stage in range(3):
+        for entry in range(tile.first, tile.end_outline):
+            number = world.tile_edges[entry].index
+            edge = world.edges[number]
+            offset = position - edge.start
+            away = offset - edge.along * clamp(dot(offset, edge.along), 0, edge.length_m)
+            distance_m = ti.max(length(away), 1e-6)
+            closing_m = -dot(stride.step, away) / distance_m
+            if edge.passage == open_passage:
+                if stage == 2 and crosses(edge, position, stride.step) < 0:
+                    stride.mouth = number
+            elif stage == 0:
+                # Somebody who has just come through a mouth is nearer than a core to it, and is eased away.
+                free_m = ti.max(distance_m - core_m, -_SLACK_M)
+                stride.step += away / distance_m * ti.max(closing_m - free_m, 0)
+            elif stage == 1:
+                free_m = ti.max(distance_m - ti.max(ti.min(distance_m, core_m) / 2, _SLACK_M), 0)
+                if closing_m > free_m:
+                    stride.step *= free_m / closing_m
+    return stride

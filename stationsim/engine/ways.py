@@ -1,0 +1,102 @@
+"""The travel-time fields of the empty station: solved once for each passage, and read at every tick."""
+
+import numpy as np
+import taichi as ti
+
+from stationsim.engine.eikonal import descent, solve_times
+from stationsim.engine.maths import dot, unit
+from stationsim.engine.memory import Memory, Schema, Vec, View, Words
+from stationsim.engine.state import FAR, Number, Way
+from stationsim.inputs.model import Model
+from stationsim.station.rows import Floats, Ints, Row, Table
+from stationsim.station.station import Station
+from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
+
+_SEED_REACH_M = 0.5
+_NO_WAY = 0xFFFF
+_BATCH_NODES = 16_000_000  # fields are solved this many nodes at a time, to bound memory
+
+
+class _Cost(Row):
+    slowness: float
+
+
+_SOLVER = Schema(
+    shared={"nodes": Node.dtype, "costs": _Cost.dtype},
+    own={"times": Number.dtype, "ways": Way.dtype, "unit": Number.dtype},
+    single=frozenset({"unit"}),
+)
+
+
+@ti.dataclass
+class Course:
+    direction: Vec
+    to_go_m: float
+
+
+@ti.func
+def cell_at(world: View, space: View, position: Vec) -> int:
+    """Counted within the space."""
+    pixel = ti.cast((position - space.corner) * CELLS_PER_TILE, int)
+    return world.pixels[space.first_pixel + pixel.y * space.columns * CELLS_PER_TILE + pixel.x].index
+
+
+@ti.func
+def read_way(world: View, passage: View, cell: int, position: Vec) -> Course:
+    packed = world.ways[passage.first_way + cell].packed
+    direction = Vec(packed >> 24, packed << 8 >> 24) / 127
+    # Raster corners are whole metres, so cell centres lie alike in every space.
+    from_centre = position - (ti.floor(position * CELLS_PER_TILE) + 0.5) * CELL_M
+    to_go_m = (packed & _NO_WAY) * passage.way_unit_m - dot(direction, from_centre)
+    return Course(direction, ti.select((packed & _NO_WAY) == _NO_WAY, FAR, ti.max(to_go_m, 0)))
+
+
+def load_ways(memory: Memory, station: Station, model: Model) -> None:
+    """Fill `ways`, `empty_times` and the passages' `way_unit_m`."""
+    passages = station.tables["passages"].copy()
+    for space, raster in zip(station.tables["spaces"], station.rasters, strict=True):
+        nearness = np.maximum(1 - raster.clearance_m[raster.is_open] / model.flow.wall_margin_m, 0)
+        slowness = CELL_M * (1 + model.flow.wall_slowness * nearness**2)
+        batch = max(_BATCH_NODES // raster.cell_count, 1)
+        for first in range(space["first_passage"], space["end_passage"], batch):
+            numbers = range(first, min(first + batch, space["end_passage"]))
+            seeds = [raster.cells_near(raster.outline[raster.outline["passage"] == n], _SEED_REACH_M) for n in numbers]
+            fine = solve_fields(raster.cell_nodes, slowness, seeds)
+            seeds = [(raster.patch_of_cell[cells], np.zeros(len(cells))) for cells, _ in seeds]
+            coarse = solve_fields(raster.patch_nodes, np.ones(len(raster.patches)), seeds)
+            for field, number in enumerate(numbers):
+                memory.write("ways", fine.read("ways", field), start=passages["first_way"][number])
+                memory.write("empty_times", coarse.read("times", field), start=passages["first_detour"][number])
+                passages["way_unit_m"][number] = fine.read("unit", field)["value"][0]
+    memory.write("passages", passages)
+
+
+def solve_fields(nodes: Table, slowness: Floats, seeds: list[tuple[Ints, Floats]]) -> Memory:
+    """A world with `times` and `ways` for each set of seed nodes and their times."""
+    memory = Memory(_SOLVER, dict.fromkeys(("nodes", "costs", "times", "ways"), len(nodes)), worlds=len(seeds))
+    memory.write("nodes", nodes)
+    memory.write("costs", _Cost.table(len(nodes), slowness=slowness))
+    for field, (seed_nodes, seed_times) in enumerate(seeds):
+        times = Number.table(len(nodes), value=FAR)
+        np.minimum.at(times["value"], seed_nodes, seed_times)
+        memory.write("times", times, field)
+    _solve_and_pack(memory.words)
+    return memory
+
+
+@ti.kernel
+def _solve_and_pack(words: Words):
+    fields = _SOLVER[words]
+    ti.loop_config(block_dim=1)
+    for number in range(fields.count):
+        field = fields[number]
+        solve_times(field.nodes, field.costs, field.times, field.nodes.count, 0.002)
+        longest = 1.0
+        for node in range(field.nodes.count):
+            time = field.times[node].value
+            longest = ti.max(longest, ti.select(time < FAR, time, 0))
+        field.unit.value = longest / (_NO_WAY - 1)
+        for node in range(field.nodes.count):
+            direction = ti.cast(ti.round(127 * unit(descent(field.nodes, field.times, node))), int)
+            steps = ti.cast(ti.min(field.times[node].value / field.unit.value + 0.5, _NO_WAY), int)
+            field.ways[node].packed = direction.x << 24 | (direction.y & 0xFF) << 16 | steps

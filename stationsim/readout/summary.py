@@ -1,0 +1,88 @@
+"""A whole result: the summary, with the tables and the plan."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stationsim.inputs.model import Model
+from stationsim.readout import tables
+from stationsim.readout.plan import plan_of
+from stationsim.readout.stranded import describe_places, find_stranded
+from stationsim.readout.world import World
+from stationsim.results.result import FORMAT, Result
+from stationsim.station.rows import NONE
+from stationsim.station.tables import REGIMES
+
+
+def result_of(world: World, model: Model, regime: str) -> Result:
+    return Result(
+        summary=_summary(world, model, regime),
+        journeys=tables.journeys_of(world),
+        crossings=tables.crossings_of(world),
+        trains=tables.trains_of(world),
+        occupancy=tables.occupancy_of(world),
+        queues=tables.queues_of(world),
+        capacities=tables.capacities_of(world.station),
+        density=tables.density_of(world),
+        plan=plan_of(world.station),
+    )
+
+
+def _summary(world: World, model: Model, regime: str) -> dict[str, Any]:
+    engine, people, now_ms = world.engine, world.people, int(world.clock["now_ms"])
+    layout, scenario = world.station.layout, engine.schedule.scenario
+    entered, left = people["in_ms"] != NONE, people["out_ms"] != NONE
+    stranded = find_stranded(world)
+    stay_ms = np.where(left, people["out_ms"], now_ms)[entered].astype(np.int64) - people["in_ms"][entered]
+    rounds = np.array([people[f"{name}_rounds"].sum(dtype=np.int64) for name in REGIMES])
+    return {
+        "format": FORMAT,
+        "title": Path(layout.source).stem,
+        "people": {
+            "entered": int(entered.sum()),
+            "left": int(left.sum()),
+            "inside": len(world.bodies[0]),  # counted from the bodies on the floor, so that the balance is a check
+            "waiting_outside": int((~entered & (people["due_ms"] <= now_ms)).sum()),
+            "trapped": int(stranded.trapped.sum()),
+            "stuck": int(stranded.stuck.sum()),
+        },
+        "waiting_for_train": int(stranded.waiting_for_train.sum()),
+        "last_exit_s": int(people["out_ms"].max(initial=0)) / 1000 if world.is_empty else None,
+        "evacuation": _evacuation(world),
+        "hazards": _hazards(world),
+        "stranded": describe_places(world, stranded),
+        "simulated_s": world.simulated_ms / 1000,
+        "person_seconds": int(stay_ms.sum()) / 1000,
+        "regime_shares": dict(zip(REGIMES, (rounds / max(rounds.sum(), 1)).tolist(), strict=True)),
+        "person_steps": engine.logs[world.number].person_steps,
+        "engine_wall_s": round(engine.wall_s, 4),
+        "device": engine.device,
+        "version": version("stationsim"),
+        "seed": engine.populations[world.number].seed,
+        "regime": regime,
+        "start_clock_s": scenario.start_clock_s,
+        "default_scenario": scenario.is_default,
+        "inputs": {"layout": layout.document, "scenario": scenario.document, "model": model.model_dump(mode="json")},
+    }
+
+
+def _evacuation(world: World) -> dict[str, Any] | None:
+    """It lasts until everybody has left, or is in a place of safety and has stayed there."""
+    alarm_s, people = world.engine.schedule.alarm_s, world.people
+    if alarm_s is None or 1000 * alarm_s > world.clock["now_ms"]:
+        return None
+    safe_ms = np.where(people["safe_ms"] != NONE, people["safe_ms"], people["out_ms"])[people["in_ms"] != NONE]
+    cut_off = bool((safe_ms == NONE).any()) or world.engine.still_due(world.number)
+    duration_s = None if cut_off else round(max(int(safe_ms.max(initial=0)) / 1000 - alarm_s, 0), 3)
+    return {"start_s": alarm_s, "duration_s": duration_s, "cut_off": cut_off}
+
+
+def _hazards(world: World) -> list[dict[str, Any]]:
+    return [
+        {"feature": name, "kind": "full landing", "first_s": int(state["first_hazard_ms"]) / 1000}
+        | {"seconds": int(state["hazard_ms"]) / 1000}
+        for name, state in zip(world.station.names, world.read("feature_states"), strict=True)
+        if state["hazard_ms"]
+    ]

@@ -1,0 +1,130 @@
+"""The tables of a result. `docs/results.md` describes their columns."""
+
+import numpy as np
+import pandas as pd
+
+from stationsim.readout.world import World, seconds
+from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.station import Station
+from stationsim.station.tables import COUNT_LINE, KINDS, PLATFORM_EDGE, RAMP, STAIR
+
+_WAVER_STRIDES = 2  # going back over a line within this many metre-long strides undoes the crossing
+
+
+def journeys_of(world: World) -> pd.DataFrame:
+    people, population = world.people, world.engine.populations[world.number]
+    table = {
+        "id": np.arange(len(people)),
+        "origin": _named(population.origins, world.travellers["origin"]),
+        "destination": _named(population.destinations, world.travellers["destination"]),
+        "exit": _named(world.station.names, people["exit"]),
+        "t_due": seconds(people["due_ms"]),
+        "t_in": seconds(people["in_ms"]),
+        "t_out": seconds(people["out_ms"]),
+    }
+    return pd.DataFrame(table)[people["due_ms"] <= world.clock["now_ms"]]
+
+
+def crossings_of(world: World) -> pd.DataFrame:
+    crossings = np.concatenate(world.engine.logs[world.number].crossings)
+    crossings = without_wavering(crossings)
+    crossings = crossings[np.lexsort((crossings["feature"], crossings["person"], crossings["time_ms"]))]
+    columns = {"id": crossings["person"], "t": seconds(crossings["time_ms"]), "direction": crossings["direction"]}
+    return pd.DataFrame({"feature": _named(world.station.names, crossings["feature"])} | columns)
+
+
+def without_wavering(crossings: Table) -> Table:
+    """Of each bout of crossings to and fro, only the last; or none, if the person ended where they began."""
+    crossings = crossings[np.lexsort([crossings[key] for key in ("direction", "time_ms", "person", "feature")])]
+    same = (np.diff(crossings["feature"]) == 0) & (np.diff(crossings["person"]) == 0)
+    last = np.append(~same | (np.diff(crossings["strides"]) >= _WAVER_STRIDES), True)[: len(crossings)]
+    net = np.diff(np.cumsum(crossings["direction"])[last], prepend=0)
+    kept = crossings[last][net != 0]
+    kept["direction"] = np.sign(net[net != 0])
+    return kept
+
+
+def trains_of(world: World) -> pd.DataFrame:
+    stops, counts = world.engine.schedule.stops, world.read("stop_states")
+    stop_of_alighter = world.travellers["stop"][(world.travellers["stop"] != NONE) & (world.people["in_ms"] != NONE)]
+    table = {
+        "platform": _named(world.station.names, stops["feature"]),
+        "t": seconds(stops["opens_ms"]),
+        "alighted": np.bincount(stop_of_alighter, minlength=len(stops)),
+        "boarded": counts["boarded"],
+        "left_behind": counts["left_behind"],
+    }
+    return pd.DataFrame(table)[stops["opens_ms"] <= world.simulated_ms].sort_values("t", kind="stable")
+
+
+def occupancy_of(world: World) -> pd.DataFrame:
+    times_ms = np.union1d([0, world.simulated_ms], _sample_times(world)).astype(int)
+    due, entered, left = (_count_by(world.people[column], times_ms) for column in ("due_ms", "in_ms", "out_ms"))
+    return pd.DataFrame({"t": times_ms / 1000, "inside": entered - left, "waiting_outside": due - entered})
+
+
+def queues_of(world: World) -> pd.DataFrame:
+    station, times_ms = world.station, _sample_times(world)
+    passages = station.tables["passages"]
+    queues = np.reshape(world.engine.logs[world.number].queues[: len(times_ms)], (len(times_ms), len(passages)))
+    came_by = np.append(station.source_features, NONE)[world.travellers["source"]]
+    tables = [pd.DataFrame(columns=["t", "feature", "queue", "outside"], dtype=int)]
+    for feature in np.unique(np.append(passages["feature"], station.source_features)):
+        people = world.people[["due_ms", "in_ms"]][came_by == feature]
+        # People on a flight are using it, and no longer queue for it.
+        queue = queues[:, (passages["feature"] == feature) & (passages["closable"] == 1)].sum(axis=1)
+        outside = _count_by(people["due_ms"], times_ms) - _count_by(people["in_ms"], times_ms)
+        tables.append(
+            pd.DataFrame({"t": times_ms / 1000, "feature": station.names[feature], "queue": queue, "outside": outside})
+        )
+    return pd.concat(tables[1:] or tables)
+
+
+def capacities_of(station: Station) -> pd.DataFrame:
+    features, passages, meters = (station.tables[name] for name in ("features", "passages", "meters"))
+    rows = []
+    for number, feature in enumerate(features):
+        per_s = (1 / meters["interval_s"][feature["first_meter"] : feature["end_meter"]].astype(float)).sum()
+        if feature["kind"] in (STAIR, RAMP):
+            ways_on = passages[(passages["feature"] == number) & (passages["closable"] == 1)]
+            levels = station.tables["spaces"]["level"][ways_on["space"]]
+            per_s = min(ways_on["per_s"][levels == level].sum() for level in levels)
+        if feature["kind"] != COUNT_LINE:
+            per_minute = np.nan if feature["kind"] == PLATFORM_EDGE else round(60 * float(per_s), 1)
+            rows.append((station.names[number], KINDS[feature["kind"]], per_minute))
+    return pd.DataFrame(rows, columns=["feature", "kind", "per_minute"])
+
+
+def density_of(world: World) -> pd.DataFrame:
+    station, states = world.station, world.read("patch_states")
+    patches = station.tables["patches"]
+    centre = patches["centre"] + station.layout.frame.offset
+    mean_density = states["person_seconds"] / max(world.simulated_ms / 1000, 0.5)
+    velocity = states["travel_m"] / np.maximum(states["person_seconds"], 1e-6)[:, None]
+    measured = {
+        "area_m2": patches["floor_m2"],
+        "mean_density": mean_density,
+        "peak_density": np.maximum(states["peak_density"], mean_density),
+        "vx": velocity[:, 0],
+        "vy": velocity[:, 1],
+    }
+    place = {
+        "level": np.array([space.level for space in station.spaces])[patches["space"]],
+        "flight": _named([space.flight.name if space.flight else "" for space in station.spaces], patches["space"]),
+        "x": centre[:, 0],
+        "y": centre[:, 1],
+    }
+    return pd.DataFrame(place | {name: values.astype(float).round(3) for name, values in measured.items()})
+
+
+def _sample_times(world: World) -> Ints:
+    times_ms = np.array(world.engine.logs[world.number].sample_ms, dtype=int)
+    return times_ms[times_ms <= world.simulated_ms]
+
+
+def _count_by(moments_ms: Ints, times_ms: Ints) -> Ints:
+    return np.searchsorted(np.sort(moments_ms[moments_ms != NONE]), times_ms, side="right")
+
+
+def _named(names: list[str], numbers: Ints) -> "pd.api.extensions.ExtensionArray":
+    return pd.array([*names, ""], dtype="string")[numbers]

@@ -1,0 +1,70 @@
+"""One world's tables, read from the device once, when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stationsim.station.rows import NONE, Floats, Ints, Mask, Table
+from stationsim.station.station import Station
+
+if TYPE_CHECKING:
+    from stationsim.engine.engine import Engine
+
+
+@dataclass(frozen=True)
+class World:
+    engine: "Engine"
+    number: int
+
+    def read(self, name: str, count: int | None = None) -> Table:
+        return self.engine.memory.read(name, self.number, count=count)
+
+    @property
+    def station(self) -> Station:
+        return self.engine.schedule.station
+
+    @property
+    def travellers(self) -> Table:
+        return self.engine.populations[self.number].people
+
+    @cached_property
+    def clock(self) -> np.void:
+        clock: np.void = self.read("clock")[0]
+        return clock
+
+    @cached_property
+    def people(self) -> Table:
+        return self.read("people", len(self.travellers))
+
+    @cached_property
+    def inside(self) -> Mask:
+        inside: Mask = (self.people["in_ms"] != NONE) & (self.people["out_ms"] == NONE)
+        return inside
+
+    @cached_property
+    def bodies(self) -> tuple[Table, Ints]:
+        """Everybody inside, by id, and their regimes."""
+        moved, regime = self.read("moved", self.clock["listed"]), self.read("filings", self.clock["listed"])["regime"]
+        order = np.flatnonzero(regime != NONE)
+        order = order[np.argsort(moved["person"][order])]
+        return moved[order], regime[order]
+
+    @cached_property
+    def is_empty(self) -> bool:
+        """Nobody is left or due."""
+        return not self.inside.any() and not self.engine.still_due(self.number)
+
+    @cached_property
+    def simulated_ms(self) -> int:
+        """A run that empties ends with its last exit."""
+        if self.is_empty:
+            alarm_ms = round(1000 * (self.engine.schedule.alarm_s or 0))
+            return min(int(self.people["out_ms"].max(initial=alarm_ms)), int(self.clock["now_ms"]))
+        return int(self.clock["now_ms"])
+
+
+def seconds(milliseconds: Ints) -> Floats:
+    """Times in seconds; NaN for what has not happened."""
+    return np.where(milliseconds == NONE, np.nan, milliseconds / 1000)

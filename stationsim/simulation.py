@@ -1,0 +1,105 @@
+"""A simulation that a caller steps and reads."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from stationsim.inputs.errors import InputError, did_you_mean
+from stationsim.inputs.layout import read_layout
+from stationsim.inputs.model import read_model
+from stationsim.inputs.scenario import read_scenario
+from stationsim.options import DEVICES, MOST_SEEDS, REGIME_CHOICES
+from stationsim.readout.frames import as_arrow, frame_of
+from stationsim.readout.summary import result_of
+from stationsim.readout.world import World
+from stationsim.results.result import Result
+from stationsim.station.population import draw_population
+from stationsim.station.schedule import Schedule
+from stationsim.station.station import build_station
+
+
+class Simulation:
+    """Reads and checks the inputs, and stands ready at time 0. Raises InputError for input that it refuses.
+
+    With no `scenario`, the .toml file of the layout's name is used; with none there, the run is an evacuation at the
+    model's default occupancy. `seed` and `model` replace the scenario's. `overrides` sets single values: "end" or
+    "flow.0.per_minute" in the scenario, "model.force.time_gap_s" in the model, "feature.NAME.width" in the layout.
+    With `seeds`, that many consecutive seeds step together, and methods take the `index` of one.
+    """
+
+    def __init__(
+        self,
+        layout: str | Path,
+        scenario: str | Path | None = None,
+        *,
+        seed: int | None = None,
+        seeds: int = 1,
+        regime: str = "hybrid",
+        model: str | Path | None = None,
+        device: str = "auto",
+        overrides: Mapping[str, object] | None = None,
+    ) -> None:
+        for name, value, choices in (("regime", regime, REGIME_CHOICES), ("device", device, DEVICES)):
+            if value not in choices:
+                raise InputError(f'{name}: "{value}" is not known.{did_you_mean(str(value), choices)}')
+        if not 1 <= seeds <= MOST_SEEDS:
+            raise InputError(f"seeds: must be from 1 to {MOST_SEEDS:,}, not {seeds}.")
+        given = {"seed": seed, "model": None if model is None else str(model)}
+        overrides = {**(overrides or {}), **{key: value for key, value in given.items() if value is not None}}
+        plan = read_layout(layout, _under("feature.", overrides))
+        beside = Path(layout).with_suffix(".toml")
+        story = read_scenario(
+            scenario or (beside if beside.exists() else None),
+            plan,
+            {key: value for key, value in overrides.items() if not key.startswith(("feature.", "model."))},
+        )
+        if story.seed + seeds > 2**31:
+            raise InputError(f"seed: the last of {seeds} seeds must be below {2**31:,}.")
+        self._regime, self._model = regime, read_model(story.model, _under("model.", overrides))
+        schedule = Schedule(build_station(plan, self._model, regime), story)
+        self.seeds = list(range(story.seed, story.seed + seeds))
+        populations = [draw_population(schedule, self._model, each) for each in self.seeds]
+
+        from stationsim.engine.engine import Engine  # Taichi loads only once the input has been accepted
+
+        self._engine = Engine(schedule, self._model, populations, device)
+
+    @property
+    def time_s(self) -> float:
+        return self._engine.now_ms / 1000
+
+    @property
+    def end_s(self) -> float:
+        """The latest that the run can end."""
+        return self._engine.end_ms / 1000
+
+    @property
+    def finished(self) -> bool:
+        """The end has come, or nobody is left or due; the latter is noticed within 5 simulated seconds."""
+        return self._engine.finished
+
+    def step(self, seconds: float = 0.1) -> None:
+        """Advance by this long, to the millisecond, or until finished. How a run is cut into steps changes nothing."""
+        if not seconds >= 0.001:
+            raise InputError(f"step: seconds must be at least 0.001, not {seconds}.")
+        if not self.finished:
+            self._engine.advance(self._engine.now_ms + round(1000 * min(seconds, self.end_s)))
+
+    def positions(self, index: int = 0) -> pd.DataFrame:
+        """Everybody inside now, with the columns of a trajectory file: t, id, x, y, level, vx, vy, regime."""
+        positions: pd.DataFrame = as_arrow([frame_of(self.world(index))]).to_pandas()
+        return positions
+
+    def result(self, index: int = 0) -> Result:
+        """The figures up to now."""
+        self._engine.collect()
+        return result_of(self.world(index), self._model, self._regime)
+
+    def world(self, index: int = 0) -> World:
+        """The engine's own tables as they are now. Their columns may change between releases."""
+        return World(self._engine, range(len(self.seeds))[index])
+
+
+def _under(prefix: str, overrides: Mapping[str, object]) -> dict[str, object]:
+    return {key.removeprefix(prefix): value for key, value in overrides.items() if key.startswith(prefix)}

@@ -1,0 +1,1 @@
+"""From checked inputs to constant arrays: spaces, portals, rasters and the people who will come."""

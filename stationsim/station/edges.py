@@ -1,0 +1,180 @@
+"""Outlines cut into walls and mouths, counting lines, and the lists of them that each tile keeps."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import LineString
+
+from stationsim.inputs.errors import InputError
+from stationsim.station.outline import left_of, previous_in_ring
+from stationsim.station.portals import Mouth, Portals
+from stationsim.station.raster import Frame, distance_to_edge
+from stationsim.station.rows import Floats, Index, Ints, Mask, Table, starts
+from stationsim.station.spaces import Space
+from stationsim.station.tables import WALL_REACH_M, Edge, Tile
+
+_SLIVER_M = 0.02  # a wall shorter than this between two mouths is a rounding error
+_HALF_DIAGONAL_M = 0.5**0.5
+_SCREEN, _OUTLINE, _LINE = range(3)
+
+
+@dataclass(frozen=True)
+class Edges:
+    table: Table
+    space: Ints
+    role: Ints
+
+    def outline(self, space: int) -> Table:
+        return self.table[(self.space == space) & (self.role != _LINE)]
+
+
+def find_edges(portals: Portals) -> Edges:
+    table, space = _cut_outline(portals)
+    role = np.where(_screens(table, space, portals), _SCREEN, _OUTLINE)
+    lines = _counting_lines(portals)
+    return Edges(
+        table=np.concatenate([table, Edge.stack([line for _, line in lines])]),
+        space=np.concatenate([space, [index for index, _ in lines]]).astype(int),
+        role=np.concatenate([role, np.full(len(lines), _LINE)]),
+    )
+
+
+def ends_of(edges: Table) -> Floats:
+    ends: Floats = edges["start"] + edges["along"] * edges["length_m"][:, None]
+    return ends
+
+
+def lines_of(edges: Table) -> Any:
+    return shapely.linestrings(np.stack([edges["start"], ends_of(edges)], axis=1))
+
+
+def list_by_tile(edges: Edges, frames: list[Frame], sight_m: float) -> tuple[Table, Table]:
+    """The tables `tiles` and `tile_edges`, for all spaces."""
+    first_tile = starts([frame.columns * frame.rows for frame in frames])
+    keys, listed = [], []
+    for index, (edge, space, role) in enumerate(zip(edges.table, edges.space, edges.role, strict=True)):
+        frame = frames[space]
+        reach_m = (max(sight_m, WALL_REACH_M) if role == _SCREEN else WALL_REACH_M) + _HALF_DIAGONAL_M
+        near = [
+            (row + rows.start) * frame.columns + column + columns.start
+            for rows, columns, distance_m in distance_to_edge(frame, edge, reach_m, per_m=1)
+            for row, column in [np.nonzero(distance_m <= reach_m)]
+        ]
+        tiles = np.unique(np.concatenate(near))
+        keys.append((first_tile[space] + tiles) * 3 + role)
+        listed.append(np.full(len(tiles), index))
+    key = np.concatenate(keys)
+    bounds = starts(np.bincount(key, minlength=3 * first_tile[-1]))
+    columns = {
+        "first": bounds[:-1:3],
+        "end_screens": bounds[1::3],
+        "end_outline": bounds[2::3],
+        "end_lines": bounds[3::3],
+    }
+    order = np.argsort(key, kind="stable")
+    return Tile.table(first_tile[-1], **columns), Index.table(len(key), index=np.concatenate(listed)[order])
+
+
+def _cut_outline(portals: Portals) -> tuple[Table, Ints]:
+    outline = portals.outline
+    openings: dict[int, list[tuple[float, float, Mouth]]] = defaultdict(list)
+    for mouth in portals.mouths:
+        for stretch in mouth.stretches:
+            openings[stretch.edge].append((stretch.start_m, stretch.end_m, mouth))
+    pieces = [
+        (edge, *piece)
+        for edge, length_m in enumerate(outline.length_m)
+        for piece in _pieces(openings[edge], length_m, portals.layout.source)
+    ]
+    edge, start_m, end_m = (np.array(column) for column in list(zip(*pieces, strict=True))[:3])
+    table = Edge.table(
+        len(pieces),
+        start=outline.start[edge] + outline.along[edge] * start_m[:, None],
+        along=outline.along[edge],
+        length_m=end_m - start_m,
+        solid=1,
+    )
+    for row, (*_, opened) in zip(table, pieces, strict=True):
+        if opened:
+            row["solid"], row["passage"], row["meter"] = 0, opened.passage, opened.meter
+    previous = previous_in_ring(outline.ring[edge])
+    table["before"] = table["along"][previous] * table["solid"][previous, None]
+    table["free_end"][previous] = 1 - table["solid"]
+    return table, outline.polygon[edge]
+
+
+def _pieces(
+    openings: list[tuple[float, float, Mouth]], length_m: float, source: str
+) -> list[tuple[float, float, Mouth | None]]:
+    """One edge as mouths with walls between them. Mouths that overlap a little share the overlap."""
+    pieces: list[tuple[float, float, Mouth | None]] = []
+    reached_m = 0.0
+    for start_m, end_m, mouth in sorted(openings, key=lambda opening: opening[:2]):
+        if start_m > reached_m + _SLIVER_M:
+            pieces.append((reached_m, start_m, None))
+            reached_m = start_m
+        elif pieces and start_m < reached_m:
+            earlier_m, _, other = pieces[-1]
+            if other and reached_m - start_m > max(min(end_m - start_m, reached_m - earlier_m) / 2, _SLIVER_M):
+                raise InputError(f"{source}: {mouth.label} and {other.label} lie on the same stretch of floor edge.")
+            reached_m = (start_m + min(reached_m, end_m)) / 2
+            pieces[-1] = (earlier_m, reached_m, other)
+        pieces.append((reached_m, length_m if end_m > length_m - _SLIVER_M else end_m, mouth))
+        reached_m = pieces[-1][1]
+    return [*pieces, (reached_m, length_m, None)] if reached_m < length_m else pieces
+
+
+def _screens(edges: Table, space: Ints, portals: Portals) -> Mask:
+    """Walls with floor close behind them, at about the same height: only these can hide a person."""
+    behind = -left_of(edges["along"])
+    near, far = behind * _SLIVER_M / 4, behind * portals.model.force.sight_m
+    start, end = edges["start"], ends_of(edges)
+    # Widened along the wall, for sight lines that cross it at a slant.
+    slant = edges["along"] * portals.model.force.sight_m
+    strips = shapely.polygons(
+        np.stack([start + near - slant, end + near + slant, end + far + slant, start + far - slant], 1)
+    )
+    edge, other = shapely.STRtree([each.polygon for each in portals.spaces]).query(strips, "intersects")
+    low, high = np.array([_level_range(each) for each in portals.spaces]).T
+    level_with = (low[other] < high[space[edge]] + 1) & (high[other] > low[space[edge]] - 1)
+    screens: Mask = np.isin(np.arange(len(edges)), edge[level_with]) & (edges["solid"] == 1)
+    return screens
+
+
+def _level_range(space: Space) -> list[float]:
+    return sorted([space.flight.from_level, space.flight.to_level]) if space.flight else [space.level] * 2
+
+
+def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
+    """The user's count lines in each space they touch, and a line across the middle of each flight."""
+    lines = []
+    for line in portals.layout.count_lines:
+        touched = [
+            index
+            for index, space in enumerate(portals.spaces)
+            if line.level in _level_range(space) and space.polygon.dwithin(line.geometry, _SLIVER_M)
+        ]
+        if not touched:
+            raise InputError(f"{portals.layout.source}: {line.label} crosses no floor on level {line.level:g}.")
+        # A line that lies over a floor counts there, and not on a flight that passes above or below.
+        floors = [index for index in touched if not portals.spaces[index].flight]
+        lines += [(index, line.name, line.geometry) for index in floors or touched]
+    for index, space in enumerate(portals.spaces):
+        if space.flight:
+            centre = space.flight.geometry
+            before, after = shapely.get_coordinates([centre.interpolate(centre.length / 2 + m) for m in (-0.01, 0.01)])
+            left = left_of(after - before) / np.linalg.norm(after - before) * space.polygon.length
+            middle = (before + after) / 2
+            cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(space.polygon))
+            lines.append((index, space.flight.name, min(cuts, key=shapely.Point(middle).distance)))
+    return [
+        (index, {"start": start, "along": (end - start) / length_m, "length_m": length_m, "feature": feature})
+        for index, name, line in lines
+        for feature in [portals.names.index(name)]
+        for start, end in pairwise(shapely.get_coordinates(line))
+        for length_m in [np.linalg.norm(end - start)]
+    ]

@@ -1,0 +1,93 @@
+"""The automaton's cells: a square lattice in front of each portal, aligned with it, and stitched where two meet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+from shapely import Polygon
+
+from stationsim.inputs.model import Model
+from stationsim.station.edges import lines_of
+from stationsim.station.outline import left_of, outline_of
+from stationsim.station.raster import Raster
+from stationsim.station.rows import NONE, Floats, Ints, Mask, Table
+from stationsim.station.tables import CELL_M, LINKS_PER_SITE
+
+_CLOSEST = 0.78  # no two sites are nearer than this many cells
+_FARTHEST = 1.95  # nor linked if farther
+_ALIGNED = 0.999  # the cosine above which two portals share a lattice
+
+
+@dataclass(frozen=True)
+class Lattice:
+    positions: Floats
+    links: Ints  # sites x LINKS_PER_SITE
+    site_of_cell: Ints
+
+
+def build_lattice(polygon: Polygon, raster: Raster, wanted: Mask, anchors: Table, model: Model) -> Lattice:
+    """Sites over the wanted cells. Each place takes its alignment from the nearest of the anchor edges."""
+    site_of_cell = np.full(raster.cell_count, NONE)
+    if not wanted.any():
+        return Lattice(np.zeros((0, 2)), np.zeros((0, LINKS_PER_SITE), int), site_of_cell)
+    pitch_m = model.cellular.cell_m
+    centres = raster.frame.centres(raster.row[wanted], raster.column[wanted])
+    positions = _aligned_points(centres, anchors, pitch_m)
+    shapely.prepare(polygon)
+    positions = positions[shapely.contains_xy(polygon, positions)]
+    positions = _thinned(_off_walls(positions, polygon, model.people.radius_m), _CLOSEST * pitch_m)
+    clearance_m = shapely.distance(shapely.points(positions), polygon.boundary)
+
+    tree = KDTree(positions)
+    links = tree.query(positions, k=range(2, LINKS_PER_SITE + 2), distance_upper_bound=_FARTHEST * pitch_m)[1]
+    links[links == len(positions)] = NONE
+    site, link = np.nonzero((links != NONE) & (clearance_m < _FARTHEST * pitch_m)[:, None])
+    roomy = polygon.buffer(-model.people.core_m / 2)
+    shapely.prepare(roomy)
+    blocked = ~shapely.covers(roomy, shapely.linestrings(np.stack([positions[site], positions[links[site, link]]], 1)))
+    links[site[blocked], link[blocked]] = NONE
+
+    distance_m, near = tree.query(centres, k=4, distance_upper_bound=_FARTHEST * pitch_m)
+    cell_clearance_m = raster.clearance_m[raster.row[wanted], raster.column[wanted]]
+    in_sight = distance_m < cell_clearance_m[:, None] + np.append(clearance_m, 0)[near]
+    site_of_cell[wanted] = np.where(in_sight.any(axis=1), near[np.arange(len(near)), in_sight.argmax(axis=1)], NONE)
+    return Lattice(positions, links, site_of_cell)
+
+
+def _aligned_points(centres: Floats, anchors: Table, pitch_m: float) -> Floats:
+    """The lattice points that lie among the cell centres. Anchors along one line share a lattice."""
+    leaders = np.arange(len(anchors))
+    for index, anchor in enumerate(anchors):
+        off_line_m = abs((anchors["start"] - anchor["start"]) @ left_of(anchor["along"]))
+        leaders[index] = np.argmax((anchors["along"] @ anchor["along"] > _ALIGNED) & (off_line_m < CELL_M))
+    marks, anchor_of_mark = shapely.get_coordinates(shapely.segmentize(lines_of(anchors), 1.0), return_index=True)
+    leader_of_cell = leaders[anchor_of_mark[KDTree(marks).query(centres)[1]]]
+    points = []
+    for leader in np.unique(leader_of_cell):
+        anchor = anchors[leader]
+        axes = np.stack([anchor["along"], left_of(anchor["along"])]).astype(float)
+        origin = anchor["start"] + anchor["along"] * anchor["length_m"] / 2 + axes[1] * pitch_m / 2
+        steps = np.round((centres[leader_of_cell == leader] - origin) @ axes.T / pitch_m)
+        distinct = np.unique(steps[:, 0] + 1j * steps[:, 1])
+        points.append(origin + np.stack([distinct.real, distinct.imag], axis=1) * pitch_m @ axes)
+    return np.concatenate(points)
+
+
+def _off_walls(positions: Floats, polygon: Polygon, radius_m: float) -> Floats:
+    """Sites too near a wall are moved off it, and put last. That keeps a lane open at any angle to the lattice."""
+    clear = polygon.buffer(-min(radius_m, 0.2), quad_segs=3)
+    shapely.prepare(clear)
+    free = shapely.contains_xy(clear, positions)
+    edges, points = outline_of(list(shapely.get_parts(clear))).lines, shapely.points(positions[~free])
+    point, edge = shapely.STRtree(edges).query_nearest(points, max_distance=2 * radius_m, all_matches=False)
+    moved = shapely.get_coordinates(shapely.shortest_line(points[point], edges[edge]))[1::2]
+    return np.concatenate([positions[free], moved])
+
+
+def _thinned(positions: Floats, closest_m: float) -> Floats:
+    """Of two sites too near each other, the later goes."""
+    kept = np.ones(len(positions), bool)
+    for first, second in sorted(KDTree(positions).query_pairs(closest_m)):
+        kept[second] &= not kept[first]
+    return positions[kept]

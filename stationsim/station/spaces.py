@@ -1,0 +1,112 @@
+"""The walkable shapes of a layout: floors less what stands on them, split by gate lines, and flights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+from shapely.geometry.base import BaseGeometry
+
+from stationsim.inputs.errors import InputError
+from stationsim.inputs.features import Flight
+from stationsim.inputs.layout import Layout
+from stationsim.inputs.model import Model
+from stationsim.station.outline import Outline, outline_of
+
+ON_EDGE_M = 0.3  # a line this near a floor's edge is on it
+NARROWEST_M = 0.49  # narrower gaps are closed: the raster cannot route through them at every angle
+_HAIRLINE_M = 0.005  # half the width of the cut that a gate line or a closed gap makes
+_SMALLEST_M2 = 0.2
+
+
+@dataclass(frozen=True)
+class Space:
+    polygon: Polygon
+    level: float
+    flight: Flight | None = None
+
+
+def find_spaces(layout: Layout, model: Model) -> list[Space]:
+    """Floor spaces level by level, then one space for each flight."""
+    levels = sorted({floor.level for floor in layout.floors})
+    spaces = [Space(part, level) for level in levels for part in _parts(_walkable(layout, model, level))]
+    if not spaces:
+        raise InputError(f"{layout.source}: no floor is left to walk on once obstacles, walls and flights are cut out.")
+    for flight in layout.flights:
+        width_m = mouth_width(flight, model)
+        if width_m < NARROWEST_M + 2 * _HAIRLINE_M:
+            raise InputError(f"{layout.source}: {flight.label} is {flight.width:g} m wide; nobody passes under 0.5 m.")
+        # A hair narrower, so that the legs of a switchback do not merge.
+        footprint = _strip(flight.geometry, width_m / 2 - _HAIRLINE_M)
+        if footprint.area < 0.96 * width_m * flight.geometry.length or not flight.geometry.is_simple:
+            raise InputError(
+                f"{layout.source}: {flight.label} overlaps itself in plan. "
+                "Draw its legs a full width apart, or split it at a landing on a level of its own."
+            )
+        spaces.append(Space(shapely.orient_polygons(footprint), flight.from_level, flight))
+    return spaces
+
+
+def mouth_width(flight: Flight, model: Model) -> float:
+    return flight.width + (2 * model.portals.escalator_mouth_m if flight.kind == "escalator" else 0)
+
+
+def flight_ends(flight: Flight, model: Model) -> list[tuple[float, LineString]]:
+    """The level and the line across each end, first point first. The flight lies on each line's left."""
+    points = shapely.get_coordinates(flight.geometry)
+    ends = []
+    for level, end, inner in ((flight.from_level, points[0], points[1]), (flight.to_level, points[-1], points[-2])):
+        inward = (inner - end) / np.linalg.norm(inner - end)
+        right = np.array([inward[1], -inward[0]]) * mouth_width(flight, model) / 2
+        ends.append((level, LineString([end - right, end + right])))
+    return ends
+
+
+def _walkable(layout: Layout, model: Model, level: float) -> BaseGeometry:
+    floor = shapely.union_all([floor.geometry for floor in layout.floors if floor.level == level])
+    # Floors that were meant to meet often miss by a rounding error.
+    floor = floor.buffer(_HAIRLINE_M, join_style="mitre").buffer(-_HAIRLINE_M, join_style="mitre")
+    solids = [obstacle.geometry for obstacle in layout.obstacles if obstacle.level == level]
+    solids += [
+        _strip(wall.geometry, max(wall.thickness / 2, _HAIRLINE_M)) for wall in layout.walls if wall.level == level
+    ]
+    solids += [_strip(gates.geometry, _HAIRLINE_M) for gates in layout.gates if gates.level == level]
+    thresholds = []
+    for flight in layout.flights:
+        for end_level, across in flight_ends(flight, model):
+            if end_level == level:
+                solids.append(_strip(flight.geometry, mouth_width(flight, model) / 2))
+                if floor.distance(across.centroid) <= ON_EDGE_M:
+                    thresholds.append(_threshold(across))
+    walkable = shapely.union_all([floor, *thresholds]).difference(shapely.union_all(solids))
+    walkable = shapely.multipolygons(_parts(walkable))
+    return walkable.difference(_narrow_gaps(walkable))
+
+
+def _threshold(across: LineString) -> Polygon:
+    """Floor that bridges the small gap between a flight's end and a floor's edge."""
+    behind = across.offset_curve(_HAIRLINE_M)
+    return shapely.union(behind, across.offset_curve(-ON_EDGE_M - _HAIRLINE_M)).convex_hull
+
+
+def _narrow_gaps(walkable: BaseGeometry) -> BaseGeometry:
+    """Hairline walls across every gap too narrow to pass. The narrowest place always has a jutting corner."""
+    outline: Outline = outline_of(list(shapely.get_parts(walkable)))
+    corners = shapely.points(outline.start[outline.juts])
+    edges = outline.lines
+    corner, edge = shapely.STRtree(edges).query(corners, "dwithin", NARROWEST_M)
+    gaps = shapely.shortest_line(corners[corner], edges[edge])
+    inner = walkable.buffer(-_HAIRLINE_M / 5)
+    shapely.prepare(inner)
+    gaps = gaps[shapely.contains(inner, shapely.centroid(gaps))]
+    return shapely.union_all(shapely.buffer(gaps, _HAIRLINE_M, cap_style="square"))
+
+
+def _strip(line: LineString, half_width_m: float) -> Polygon:
+    return line.buffer(half_width_m, cap_style="flat", join_style="mitre")
+
+
+def _parts(shape: BaseGeometry) -> list[Polygon]:
+    """The polygons in which somebody could stand, with the floor on the left of every ring."""
+    parts = shapely.orient_polygons(shapely.simplify(shapely.get_parts(shape), _HAIRLINE_M / 5))
+    return [part for part in parts if part.area >= _SMALLEST_M2 and not part.buffer(-NARROWEST_M / 2).is_empty]

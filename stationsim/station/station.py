@@ -1,0 +1,174 @@
+"""A layout and a model, turned into the constant tables that the engine reads."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+from stationsim.inputs.errors import InputError
+from stationsim.inputs.layout import Layout
+from stationsim.inputs.model import Model
+from stationsim.station.edges import find_edges, list_by_tile
+from stationsim.station.lattice import Lattice, build_lattice
+from stationsim.station.outline import outline_of
+from stationsim.station.portals import Portals
+from stationsim.station.raster import Frame, Raster, distance_to_edges
+from stationsim.station.rows import NONE, Index, Ints, Mask, Table, starts
+from stationsim.station.spaces import Space, find_spaces
+from stationsim.station.tables import CELLULAR, Cell, Feature, Leg, Meter, Passage, Site, SpaceRow
+from stationsim.station.zoning import zone_cells
+
+MOST_PIXELS = 150_000_000  # 6 square kilometres of rectangles round spaces
+MOST_WAYS = 1_000_000_000  # cells times the passages out of their space: 4 GB
+_LEVELS_IN_SIGHT = 0.45
+
+
+@dataclass(frozen=True)
+class Station:
+    layout: Layout
+    spaces: list[Space]
+    rasters: list[Raster]
+    names: list[str]  # of features
+    source_features: Ints
+    tables: dict[str, Table]
+    levels_in_sight: float  # people farther apart in level than this have a floor between them
+
+    def reaches(self, features: list[int]) -> Mask:
+        """For each space, whether some way leads from it out through one of the features."""
+        passages = self.tables["passages"]
+        outside = len(self.spaces)
+        useful = (passages["next_space"] != NONE) | np.isin(passages["feature"], features)
+        beyond = np.where(passages["next_space"] == NONE, outside, passages["next_space"])
+        backwards = coo_array((np.ones(useful.sum()), (beyond[useful], passages["space"][useful])), (outside + 1,) * 2)
+        reached: Mask = np.isfinite(shortest_path(backwards.tocsr(), indices=outside))[:outside]
+        return reached
+
+
+def build_station(layout: Layout, model: Model, regime: str) -> Station:
+    spaces = find_spaces(layout, model)
+    portals = Portals(layout, model, spaces, outline_of([space.polygon for space in spaces]))
+    passages = Passage.stack(portals.passages)
+    exits = np.bincount(passages["space"], minlength=len(spaces))
+    _check_size(layout, spaces, exits)
+    edges = find_edges(portals)
+    reach_m = max(model.flow.wall_margin_m, 2 * model.cellular.cell_m)
+    rasters = [Raster(space.polygon, edges.outline(index), reach_m) for index, space in enumerate(spaces)]
+    tiles, tile_edges = list_by_tile(edges, [raster.frame for raster in rasters], model.force.sight_m)
+    legs = [_legs(space) for space in spaces]
+    space_rows = _space_rows(spaces, rasters, exits, legs)
+
+    cell_counts, patch_counts = [raster.cell_count for raster in rasters], [len(raster.patches) for raster in rasters]
+    passages["first_way"] = starts(np.repeat(cell_counts, exits))[:-1]
+    passages["first_detour"] = starts(np.repeat(patch_counts, exits))[:-1]
+    passages["first_link"] = starts(np.append(exits, 0)[passages["next_space"]])[:-1]
+    patches = np.concatenate([raster.patches for raster in rasters])
+    patches["space"] = np.repeat(np.arange(len(spaces)), patch_counts)
+    features = Feature.stack(portals.features)
+    for passage in passages[passages["belt_mps"] > 0]:
+        raster = rasters[passage["next_space"]]
+        patch = raster.patch_of_cell[raster.cell_at(passage["arrival"])]
+        features["landing_patch"][passage["feature"]] = space_rows["first_patch"][passage["next_space"]] + patch
+
+    pixels = np.concatenate([raster.nearest_cell.ravel() for raster in rasters])
+    tables = {
+        "spaces": space_rows,
+        "legs": np.concatenate(legs),
+        "edges": edges.table,
+        "tiles": tiles,
+        "tile_edges": tile_edges,
+        "pixels": pixels.view(Index.dtype),
+        "patches": patches,
+        "patch_nodes": np.concatenate([raster.patch_nodes for raster in rasters]),
+        "features": features,
+        "passages": passages,
+        "meters": Meter.stack(portals.meters),
+        **_zoned_tables(portals, rasters, passages, space_rows, regime),
+    }
+    sources = np.array(portals.sources, dtype=int)
+    return Station(layout, spaces, rasters, portals.names, sources, tables, _levels_in_sight(spaces))
+
+
+def _check_size(layout: Layout, spaces: list[Space], exits: Ints) -> None:
+    if sum(np.prod(Frame.around(space.polygon).pixels) for space in spaces) > MOST_PIXELS:
+        raise InputError(f"{layout.source}: the rectangles round its floors cover more than the limit of 6 km2.")
+    if 25 * np.dot([space.polygon.area for space in spaces], exits) > MOST_WAYS:
+        raise InputError(
+            f"{layout.source}: floor area times the doors, gates and flights on that floor exceeds the limit of 40 km2."
+        )
+
+
+def _space_rows(spaces: list[Space], rasters: list[Raster], exits: Ints, legs: list[Table]) -> Table:
+    frames = [raster.frame for raster in rasters]
+    table = SpaceRow.table(
+        len(spaces),
+        corner=[frame.corner for frame in frames],
+        columns=[frame.columns for frame in frames],
+        rows=[frame.rows for frame in frames],
+        level=[space.level for space in spaces],
+        first_tile=starts([frame.columns * frame.rows for frame in frames])[:-1],
+        first_pixel=starts([np.prod(frame.pixels) for frame in frames])[:-1],
+        first_cell=starts([raster.cell_count for raster in rasters])[:-1],
+    )
+    counts = {"patch": [len(raster.patches) for raster in rasters], "passage": exits, "leg": list(map(len, legs))}
+    for name, count in counts.items():
+        bounds = starts(count)
+        table[f"first_{name}"], table[f"end_{name}"] = bounds[:-1], bounds[1:]
+    return table
+
+
+def _legs(space: Space) -> Table:
+    if not space.flight:
+        return Leg.table(0)
+    points = shapely.get_coordinates(space.flight.geometry)
+    walked_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
+    level = np.interp(walked_m, [0, walked_m[-1]], [space.flight.from_level, space.flight.to_level])
+    return Leg.table(len(points) - 1, start=points[:-1], end=points[1:], start_level=level[:-1], end_level=level[1:])
+
+
+def _zoned_tables(
+    portals: Portals, rasters: list[Raster], passages: Table, space_rows: Table, regime: str
+) -> dict[str, Table]:
+    cells, areas, lattices = [], [], []
+    first_area = first_site = 0
+    for space, raster, row in zip(portals.spaces, rasters, space_rows, strict=True):
+        space_areas, area = zone_cells(space, raster, portals.layout, portals.model, regime)
+        lattice = _lattice(space, raster, space_areas, area, passages, portals.model)
+        site = np.where(lattice.site_of_cell == NONE, NONE, lattice.site_of_cell + first_site)
+        cells.append(
+            Cell.table(len(area), patch=raster.patch_of_cell + row["first_patch"], area=area + first_area, site=site)
+        )
+        areas.append(space_areas)
+        lattices.append((lattice.positions, np.where(lattice.links == NONE, NONE, lattice.links + first_site)))
+        first_area, first_site = first_area + len(space_areas), first_site + len(lattice.positions)
+    positions, links = (np.concatenate(parts) for parts in zip(*lattices, strict=True))
+    return {
+        "cells": np.concatenate(cells),
+        "areas": np.concatenate(areas),
+        "sites": Site.table(len(positions), position=positions),
+        "site_links": Index.table(links.size, index=links.ravel()),
+    }
+
+
+def _lattice(space: Space, raster: Raster, areas: Table, area: Ints, passages: Table, model: Model) -> Lattice:
+    outline = raster.outline
+    wanted = (areas["regime"] == CELLULAR)[area]
+    anchors = outline[np.isin(outline["passage"], np.flatnonzero(passages["has_apron"]))]
+    if not areas["fixed"].all():
+        reach_m = model.cellular.apron_m + 2 * model.cellular.cell_m
+        wanted |= distance_to_edges(raster.frame, anchors, reach_m + 1)[raster.is_open] <= reach_m
+    if not len(anchors):
+        anchors = outline[[outline["length_m"].argmax()]]
+    return build_lattice(space.polygon, raster, wanted, anchors, model)
+
+
+def _levels_in_sight(spaces: list[Space]) -> float:
+    floors = [space for space in spaces if not space.flight]
+    gaps = [
+        0.9 * abs(first.level - second.level)
+        for first, second in combinations(floors, 2)
+        if 0 < abs(first.level - second.level) < 0.5 and first.polygon.intersection(second.polygon).area > 0.1
+    ]
+    return min([_LEVELS_IN_SIGHT, *gaps])

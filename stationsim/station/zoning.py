@@ -1,0 +1,61 @@
+"""Which rule holds where: halls go to the continuum, the rest to the force rule, unless the user says otherwise."""
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from stationsim.inputs.layout import Layout
+from stationsim.inputs.model import Model
+from stationsim.station.edges import lines_of
+from stationsim.station.outline import outline_of
+from stationsim.station.raster import Raster
+from stationsim.station.rows import Ints, Table
+from stationsim.station.spaces import Space
+from stationsim.station.tables import CONTINUUM, FORCE, REGIMES, Area
+
+_SHARP_TURN = 0.5  # the sine of a corner that people turn round
+_COLUMN_PERIMETER_M = 8.0  # a hall flows round obstacles up to this size
+
+
+def zone_cells(space: Space, raster: Raster, layout: Layout, model: Model, regime: str) -> tuple[Table, Ints]:
+    """The distinct areas of a space, and the area of each cell. Of zones that overlap, the later one holds."""
+    hybrid = regime == "hybrid"
+    areas = Area.table(1, regime=FORCE if hybrid else REGIMES.index(regime), fixed=not hybrid)
+    area_of_cell = np.zeros(raster.cell_count, np.int32)
+    overlays: list[tuple[BaseGeometry, dict[str, float]]] = []
+    if hybrid and not space.flight:
+        overlays.append((_halls(space, raster.outline, layout, model), {"regime": CONTINUUM}))
+    levels = (space.flight.from_level, space.flight.to_level) if space.flight else (space.level,)
+    for zone in layout.zones:
+        if zone.level in levels and zone.geometry.intersects(space.polygon):
+            columns: dict[str, float] = (
+                {"regime": REGIMES.index(zone.regime), "fixed": 1} if hybrid and zone.regime else {}
+            )
+            columns |= {"relaxation_s": zone.relaxation_time} if zone.relaxation_time else {}
+            overlays.append((zone.geometry, columns | ({"safe": 1} if zone.safe else {})))
+    for shape, columns in overlays:
+        if columns and not shape.is_empty:
+            covered = raster.frame.covered_by(shape)[raster.is_open]
+            overlaid, renumbered = np.unique(area_of_cell[covered], return_inverse=True)
+            area_of_cell[covered] = len(areas) + renumbered
+            changed = areas[overlaid]
+            for name, value in columns.items():
+                changed[name] = value
+            areas = np.concatenate([areas, changed])
+    return areas, area_of_cell
+
+
+def _halls(space: Space, edges: Table, layout: Layout, model: Model) -> BaseGeometry:
+    """Wide walkway, away from wherever people squeeze, turn, merge or wait."""
+    radius_m, margin_m = model.flow.hall_width_m / 2, model.flow.hall_margin_m
+    rings = [ring for ring in space.polygon.interiors if ring.length > _COLUMN_PERIMETER_M]
+    floor = shapely.Polygon(space.polygon.exterior, rings)
+    wide = floor.buffer(0.01 - radius_m, join_style="mitre").buffer(radius_m, join_style="mitre")
+    outline = outline_of([floor])
+    busy = [
+        floor.difference(wide),
+        *shapely.points(outline.start[outline.turn < -_SHARP_TURN]),
+        *lines_of(edges[edges["solid"] == 0]),
+        *(each.geometry for each in layout.floors if each.level == space.level and each.use != "walkway"),
+    ]
+    return wide.difference(shapely.union_all(shapely.buffer(busy, margin_m, quad_segs=3)))
