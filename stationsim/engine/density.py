@@ -8,6 +8,7 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR, FIXED, ROUND_S
 
 _PEAK_WINDOW_S = 30.0
+_SPEED_UNITS, _MOST_HEADS = 256, 1024
 _TOLERANCE_M = 0.25
 
 
@@ -43,12 +44,12 @@ def stencil_at(world: View, space: View, own_patch: int, point: Vec) -> Stencil:
 
 @ti.func
 def deposit(world: View, stencil: View, velocity: Vec):
-    for corner in range(4):
-        state = world.patch_states[stencil.patches[corner]]
-        share = stencil.shares[corner]
-        state.gathered += fixed(share)
-        state.gathered_vx += fixed(share * velocity.x)
-        state.gathered_vy += fixed(share * velocity.y)
+    for corner in ti.static(range(4)):
+        world.patch_states[stencil.patches[corner]].gathered += fixed(stencil.shares[corner])
+    state = world.patch_states[stencil.patches[0]]
+    # Atomic sums are the cost here, so velocity goes to one patch, with the head count in its lowest bits.
+    state.gathered_vx += ti.cast(velocity.x * _SPEED_UNITS, int) * _MOST_HEADS + 1
+    state.gathered_vy += ti.cast(velocity.y * _SPEED_UNITS, int)
 
 
 @ti.func
@@ -59,7 +60,9 @@ def settle_patch(world: View, number: int):
         patch, model = world.patches[number], world.flow_model
         density = state.gathered / FIXED / patch.weighted_m2
         state.density = density
-        state.velocity = Vec(state.gathered_vx, state.gathered_vy) / ti.max(state.gathered, 1)
+        heads = state.gathered_vx & _MOST_HEADS - 1
+        if heads > 0:
+            state.velocity = Vec(state.gathered_vx // _MOST_HEADS, state.gathered_vy) / (heads * _SPEED_UNITS)
         state.gathered, state.gathered_vx, state.gathered_vy = 0, 0, 0
         state.person_seconds += density * ROUND_S
         state.travel_m += state.velocity * (density * ROUND_S)

@@ -4,13 +4,17 @@ import math
 
 import taichi as ti
 
-from stationsim.engine.maths import at_most, clamp, density_row, dot, fixed, left_of, length, quick_exp, unit
+from stationsim.engine.maths import at_most, clamp, density_row, dot, fixed, least, left_of, length, quick_exp, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import candidate_slot, candidates_at
 from stationsim.engine.state import FAR, FIXED
 from stationsim.engine.walls import is_hidden
 
-_BATCH = 48  # candidates are sifted this many at a time
+_BATCH = 44  # candidates are taken this many at a time
+_LANES = 4  # the pair loop is padded to whole vectors
+_OUT_OF_SIGHT_M = 1000.0
+_UNLIMITED = 2**30
+_FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
 _MOST_GRIP = 0.2  # the share of a sliding speed that one contact may remove in a step
 
@@ -35,22 +39,32 @@ def headway_speed(gap_m: float, leader_mps: float, time_gap_s: float, follow: fl
 
 @ti.func
 def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: float) -> Company:
+    """Three passes over a batch: sift by distance, gather those in sight, and sum what they do without a branch."""
     model = world.force_model
     me = world.bodies[slot]
     bodies = world.bodies[0:]
     position, heading, velocity = me.position, person.heading, me.velocity
     level, radius_m, passage, to_go_m = me.level, me.radius_m, me.passage, me.to_go_m
-    sight_m, levels_in_sight = model.sight_m, world.clock.levels_in_sight
-    view_cosine = world.by_density[density_row(person.density)].view_cosine
-    touching_m = ti.select(model.stiffness_per_s2 > 0, FAR, 2 * world.people_model.core_m)
-    push, contact, parting = ti.math.ivec2(0), ti.math.ivec2(0), ti.math.ivec2(0)
-    steer, density, allowed_mps = 0, 0, FAR
+    sight_m, levels_in_sight, cores_m = model.sight_m, world.clock.levels_in_sight, 2 * world.people_model.core_m
+    touching_m = ti.select(model.stiffness_per_s2 > 0, 2 * (radius_m + world.people_model.radius_spread_m), cores_m)
+    # Read before the loop, where LLVM can see that they do not change.
+    view_cosine, behind = world.by_density[density_row(person.density)].view_cosine, model.behind
+    soft_overlap_m, per_range = model.soft_overlap_m, 1 / model.repulsion_range_m
+    disc_ahead_m, per_disc = model.density_ahead_m, 1 / model.density_radius_m**2
+    lane, follow, dodging, keep_side = model.lane, model.follow, model.dodge, model.keep_side
+    own_mps = dot(velocity, heading)
 
+    contact, parting = ti.math.ivec2(0), ti.math.ivec2(0)
+    push_ahead, push_left, steer, density, allowed = 0, 0, 0, 0, _UNLIMITED
     near = candidates_at(world, position)
     sifted = ti.Vector.zero(int, _BATCH + 1)
+    aheads = ti.Vector.zero(float, _BATCH + _LANES)
+    lefts = ti.Vector.zero(float, _BATCH + _LANES)
+    widths = ti.Vector.zero(float, _BATCH + _LANES)
+    speeds = ti.Vector.zero(float, _BATCH + _LANES)
+    leads = ti.Vector.zero(float, _BATCH + _LANES)
     done = 0
     while done < near.count:
-        # Sifting without a branch is quicker than a branch that the processor cannot predict.
         kept = 0
         for number in range(done, ti.min(done + _BATCH, near.count)):
             other_slot = candidate_slot(near, number)
@@ -64,44 +78,48 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
         for number in range(kept):
             other = bodies[sifted[number]]
             offset = other.position - position
-            distance_m = ti.max(length(offset), 1e-6)
-            if distance_m > walls.screen_m and is_hidden(world, walls.tile, position, offset):
-                continue
-            towards = offset / distance_m
-            ahead_m, left_m = dot(offset, heading), dot(offset, left_of(heading))
-            cosine = dot(towards, heading)
-            width_m = radius_m + other.radius_m
-            overlap_m = width_m - distance_m
-            leader_mps = dot(other.velocity, heading)
+            apart_m2 = dot(offset, offset)
+            if apart_m2 > walls.screen_m**2:
+                if is_hidden(world, walls.tile, position, offset):
+                    offset, apart_m2 = heading * _OUT_OF_SIGHT_M, FAR
+            aheads[number], lefts[number] = dot(offset, heading), dot(offset, left_of(heading))
+            widths[number], speeds[number] = radius_m + other.radius_m, dot(other.velocity, heading)
+            # Of two bound for one passage only the nearer holds the other up, so they cannot wait for each other.
+            leads[number] = (other.passage != passage) | (other.to_go_m < to_go_m)
+            if apart_m2 < touching_m * touching_m:
+                away, distance_m = -unit(offset), ti.sqrt(apart_m2)
+                parting = parting + ti.cast(away * (ti.max(cores_m - distance_m, 0) / 2 * FIXED), int)
+                touch = contact_force(world, away * ti.max(widths[number] - distance_m, 0), other.velocity - velocity)
+                contact = contact + ti.cast(touch * _FIXED_CONTACT, int)
+
+        for spare in ti.static(range(_LANES - 1)):
+            aheads[kept + spare], lefts[kept + spare], widths[kept + spare] = _OUT_OF_SIGHT_M, 0, 1
+            speeds[kept + spare], leads[kept + spare] = 0, 0
+        for number in range((kept + _LANES - 1) & -_LANES):
+            ahead_m, left_m, width_m, leader_mps = aheads[number], lefts[number], widths[number], speeds[number]
+            apart_m2 = ahead_m * ahead_m + left_m * left_m + 1e-12
+            per_m = ti.rsqrt(apart_m2)
+            gap_m, cosine = apart_m2 * per_m - width_m, ahead_m * per_m
+            nearness = ti.max(1 - apart_m2 / (sight_m * sight_m), 0)
 
             seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine), 0, 1)
-            strength = quick_exp(ti.min(overlap_m, model.soft_overlap_m) / model.repulsion_range_m)
-            push = push - ti.cast(towards * (strength * (model.behind + (1 - model.behind) * seen) * FIXED), int)
+            strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range) * (behind + (1 - behind) * seen)
+            push_ahead = push_ahead - fixed(strength * cosine)
+            push_left = push_left - fixed(strength * left_m * per_m)
+            density = density + fixed(ti.max(1 - ((ahead_m - disc_ahead_m) ** 2 + left_m**2) * per_disc, 0))
 
-            off_centre = ((ahead_m - model.density_ahead_m) ** 2 + left_m**2) / model.density_radius_m**2
-            density = density + fixed(ti.max(1 - off_centre, 0))
+            off_line = left_m / width_m
+            in_way = (leads[number] > 0) & (ahead_m > 0) & (ti.abs(off_line) < lane) & (nearness > 0)
+            limit = fixed(ti.min(headway_speed(gap_m, leader_mps, time_gap_s, follow), 100))
+            allowed = ti.min(allowed, ti.select(in_way, limit, _UNLIMITED))
 
-            # Of two bound for one passage only the nearer holds the other up, so they cannot wait for each other.
-            leads = (other.passage != passage) | (other.to_go_m < to_go_m)
-            in_way = leads & (ahead_m > 0) & (ti.abs(left_m) < model.lane * width_m)
-            limit_mps = headway_speed(-overlap_m, leader_mps, time_gap_s, model.follow)
-            allowed_mps = ti.min(allowed_mps, ti.select(in_way, limit_mps, FAR))
+            dodge = clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) / 1.5, 0)
+            oncoming = clamp(-4 * leader_mps, 0, 1)
+            steer = steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
 
-            urgency = ti.max(cosine, 0) * (1 - (distance_m / sight_m) ** 2)
-            closing = clamp(dot(velocity, heading) - leader_mps, 0, 1)
-            dodge = closing * clamp(4 * left_m / width_m, -1, 1) * ti.max(1 - ti.abs(left_m) / (1.5 * width_m), 0)
-            steer = steer - fixed(urgency * (model.dodge * dodge + model.keep_side * clamp(-4 * leader_mps, 0, 1)))
-
-            if distance_m < ti.min(width_m, touching_m):
-                core_overlap_m = ti.max(2 * world.people_model.core_m - distance_m, 0)
-                parting = parting - ti.cast(towards * (core_overlap_m / 2 * FIXED), int)
-                touch = contact_force(world, -towards * overlap_m, other.velocity - velocity)
-                contact = contact + ti.cast(touch * (FIXED / 64), int)
-
-    disc_m2 = math.pi / 2 * model.density_radius_m**2
-    return Company(
-        push / FIXED, contact / (FIXED / 64), parting / FIXED, steer / FIXED, density / FIXED / disc_m2, allowed_mps
-    )
+    push = (heading * push_ahead + left_of(heading) * push_left) / FIXED
+    felt_density = density * (2 / math.pi / FIXED) * per_disc
+    return Company(push, contact / _FIXED_CONTACT, parting / FIXED, steer / FIXED, felt_density, allowed / FIXED)
 
 
 @ti.func

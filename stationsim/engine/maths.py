@@ -30,8 +30,14 @@ def quick_exp(power: float) -> float:
 
 
 @ti.func
+def least(first: float, second: float) -> float:
+    """One instruction, where `min` of two variables takes five to look after NaN."""
+    return ti.select(first < second, first, second)
+
+
+@ti.func
 def clamp(value: float, low: float, high: float) -> float:
-    return ti.min(ti.max(value, low), high)
+    return least(ti.max(value, low), high)
 
 
 @ti.func

@@ -26,6 +26,7 @@ else:
 
 _LINE_WORDS = 16  # tables start on a cache line
 _HEAD_WORDS = 2
+_MOST_WORDS = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +56,8 @@ class Memory:
         self._offsets = dict(zip(schema.tables, ends, strict=False))
         self._world_words = ends[-1] - ends[len(schema.shared)]
         total = ends[-1] + (worlds - 1) * self._world_words
-        if total >= 2**31:
-            raise InputError(f"this run needs {4 * total / 1e9:.0f} GB, and the limit is 8 GB.")
+        if total >= _MOST_WORDS:
+            raise InputError(f"this run needs {4 * total / 1e9:.0f} GB, and the limit is 4 GB.")
         self.words = ti.ndarray(ti.i32, total)
         places = [word for name in schema.tables for word in (self._offsets[name], self.lengths[name])]
         _copy(self.words, 0, np.array([worlds, self._world_words, *places], np.int32), True)
@@ -125,7 +126,7 @@ class World:
         offset = _word(self._words, place)
         offset = offset + self._shift if name in self._schema.own else offset
         if name in self._schema.single:
-            return Record(self._words, offset, tables[name])
+            return Record(self._words, _known_small(offset), tables[name])
         return Rows(self._words, offset, place + 1, tables[name])
 
 
@@ -142,7 +143,7 @@ class Rows:
     def __getitem__(self, index: Expr | slice) -> "Rows | Record":
         """A row; or, for `rows[first:]`, the table as counted from that row."""
         first = index.start if isinstance(index, slice) else index
-        address = impl.expr_init(self._offset + first * (self._dtype.itemsize // 4))
+        address = _known_small(self._offset + first * (self._dtype.itemsize // 4))
         if isinstance(index, slice):
             return Rows(self._words, address, self._count_place, self._dtype)
         return Record(self._words, address, self._dtype)
@@ -179,6 +180,11 @@ class _Real(Expr):
 
     def _augassign(self, other: Any, operator: str) -> None:
         self._assign({"Add": ops.add, "Sub": ops.sub, "Mult": ops.mul}[operator](self, other))
+
+
+def _known_small(address: Expr) -> Expr:
+    """The mask changes nothing, but tells LLVM that adding a column cannot overflow: a load is then one instruction."""
+    return impl.expr_init(address & (_MOST_WORDS - 1))
 
 
 def _word(words: Words, index: Expr | int) -> Expr:

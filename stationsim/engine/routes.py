@@ -27,7 +27,9 @@ def queue_place(to_go_m: float) -> float:
 
 @ti.func
 def join_count(world: View, passage: int, to_go_m: float, is_queueing: int):
-    world.queue_bins[passage * QUEUE_BINS + ti.cast(queue_place(to_go_m), int)].counted += 1
+    place = ti.cast(queue_place(to_go_m), int)
+    if place < QUEUE_BINS - 1:  # those farther off are in nobody's way yet
+        world.queue_bins[passage * QUEUE_BINS + place].counted += 1
     if is_queueing:
         world.passage_states[passage].counted += 1
 

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 import taichi as ti
 from taichi.lang.misc import is_arch_supported
@@ -19,7 +21,7 @@ def start(device: str, prefer_gpu: bool = False) -> str:
         raise InputError("--device gpu: no CUDA GPU was found. Use --device cpu.")
     if _started is None:
         _started = "gpu" if device == "gpu" or (device == "auto" and prefer_gpu and _has_gpu()) else "cpu"
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), _new_threads_spread():
             ti.init(
                 arch=ti.cuda if _started == "gpu" else ti.cpu,
                 enable_fallback=False,
@@ -46,6 +48,18 @@ def threads() -> int:
     if not asked.isdecimal() or not 0 < int(asked) <= 1024:
         raise InputError(f'STATIONSIM_THREADS: "{asked}" is not a number of threads from 1 to 1024.')
     return int(asked)
+
+
+@contextlib.contextmanager
+def _new_threads_spread() -> Iterator[None]:
+    """Give each thread started in this block a core. Linux would wake them all on one for the first second or so."""
+    tasks = Path("/proc/self/task")
+    before = set(tasks.glob("*"))
+    yield
+    if before and threads() == len(cores := sorted(os.sched_getaffinity(0))):
+        for number, thread in enumerate(sorted(int(task.name) for task in set(tasks.glob("*")) - before)):
+            with contextlib.suppress(OSError):  # it has ended already
+                os.sched_setaffinity(thread, {cores[number % len(cores)]})
 
 
 def _has_gpu() -> bool:

@@ -17,31 +17,32 @@ from stationsim.engine.routes import plan_goal, tally_passage, time_links
 from stationsim.engine.state import ROUND_MS, ROUND_S, STATE
 from stationsim.engine.survey import be_counted, take_bearings
 
-# How many items a CPU thread takes at a time; 0 keeps a light stage on one thread, which saves waking the rest.
-_PEOPLE, _HEAVY, _LIGHT = 256, 1, 0
+# How CPU threads share a stage: in long runs of items, item by item, or not at all, which saves waking them.
+_EVEN, _UNEVEN, _LIGHT = range(3)
+_RUNS_PER_THREAD = 16
 
 
 @ti.func
 def survey(worlds: View):
     each(worlds, "one", _LIGHT, begin_round)
-    each(worlds, "listed", _PEOPLE, be_counted)
-    each(worlds, "patches", 4 * _PEOPLE, settle_patch)
+    each(worlds, "listed", _EVEN, be_counted)
+    each(worlds, "patches", _EVEN, settle_patch)
     each(worlds, "passages", _LIGHT, tally_passage)
-    each(worlds, "passages", _HEAVY, refresh_detours)
+    each(worlds, "passages", _UNEVEN, refresh_detours)
     each(worlds, "passages", _LIGHT, time_links)
     each(worlds, "goals", _LIGHT, plan_goal)
-    each(worlds, "listed", _PEOPLE, take_bearings)
+    each(worlds, "listed", _EVEN, take_bearings)
     each(worlds, "one", _LIGHT, choose_step)
 
 
 @ti.func
 def tick(worlds: View):
-    each(worlds, "listed", _PEOPLE, settle_and_count)
+    each(worlds, "listed", _EVEN, settle_and_count)
     each(worlds, "blocks", _LIGHT, sum_block)
     each(worlds, "blocks", _LIGHT, place_block)
-    each(worlds, "listed", _PEOPLE, clear_and_file)
+    each(worlds, "listed", _EVEN, clear_and_file)
     each(worlds, "features", _LIGHT, serve_feature)
-    each(worlds, "inside", _PEOPLE, move_person)
+    each(worlds, "inside", _EVEN, move_person)
     each(worlds, "one", _LIGHT, end_tick)
 
 
@@ -77,23 +78,27 @@ def tick_each(words: Words, until_ms: int):
 
 
 @ti.func
-def each(scope: View, extent: View, grain: View, stage: View):
+def each(scope: View, extent: View, work: View, stage: View):
     """Run a stage for every item: of one world in turn, or of all running worlds at once."""
     if ti.static(not isinstance(scope, Worlds)):
         for item in range(scope.clock[extent]):
             stage(scope, item)
     else:
-        most = 1
-        ti.loop_config(serialize=True)
-        for number in range(scope.count):
-            most = ti.max(most, scope[number].clock[extent])
+        pieces = 1  # of each world's items
+        if ti.static(runtime.on_gpu() or work == _UNEVEN):
+            ti.loop_config(serialize=True)
+            for number in range(scope.count):
+                pieces = ti.max(pieces, scope[number].clock[extent])
+        elif ti.static(work == _EVEN):
+            pieces = _RUNS_PER_THREAD * ti.static(runtime.threads())
         if ti.static(not runtime.on_gpu()):
-            ti.loop_config(serialize=grain == _LIGHT, block_dim=ti.static(max(grain, 1)))
-        for place in range(scope.count * most):
-            number = place // most
-            world = scope[number]
-            item = place - number * most
-            if world.clock.running and item < world.clock[extent]:
+            ti.loop_config(serialize=work == _LIGHT, block_dim=1)
+        for task in range(scope.count * pieces):
+            world = scope[task // pieces]
+            count = world.clock[extent] * world.clock.running
+            size = (count + pieces - 1) // pieces
+            first = task % pieces * size
+            for item in range(first, ti.min(first + size, count)):
                 stage(world, item)
 
 

@@ -13,6 +13,7 @@ from stationsim.station.station import Station
 from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
 
 _SEED_REACH_M = 0.5
+_BELOW_ORIGIN_M = 64  # makes truncation round down, which is quicker than floor
 _NO_WAY = 0xFFFF
 _BATCH_NODES = 16_000_000  # fields are solved this many nodes at a time, to bound memory
 
@@ -46,7 +47,7 @@ def read_way(world: View, passage: View, cell: int, position: Vec) -> Course:
     packed = world.ways[passage.first_way + cell].packed
     direction = Vec(packed >> 24, packed << 8 >> 24) / 127
     # Raster corners are whole metres, so cell centres lie alike in every space.
-    from_centre = position - (ti.floor(position * CELLS_PER_TILE) + 0.5) * CELL_M
+    from_centre = position - (ti.cast((position + _BELOW_ORIGIN_M) * CELLS_PER_TILE, int) + 0.5) * CELL_M + _BELOW_ORIGIN_M
     to_go_m = (packed & _NO_WAY) * passage.way_unit_m - dot(direction, from_centre)
     return Course(direction, ti.select((packed & _NO_WAY) == _NO_WAY, FAR, ti.max(to_go_m, 0)))
 
