@@ -29,8 +29,9 @@ from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, LINKS_PER_SITE
 
 _EIGHTH_TURN = 1 - 0.5**0.5  # 1 - cos 45 degrees
-_LEAST_URGE = 0.02  # the chance of setting off in the densest crowd
+_LEAST_URGE = 0.005  # the chance of setting off in the densest crowd
 _STRAYED_M = 1.5
+_LEEWAY_M = 0.1  # somebody who stands may be nudged this far off the middle of their cell
 
 
 @ti.func
@@ -56,7 +57,8 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_here:
         speed_mps = law_speed(world, intent.free_mps, intent.pace, person.density, intent.on_stairs)
         speed_mps = ti.min(speed_mps, intent.limit_mps)
         shuffle_mps = ti.min(model.shuffle_mps, intent.free_mps)
-        urge = ti.max(speed_mps / shuffle_mps, _LEAST_URGE * (intent.limit_mps > 0))
+        has_room = (person.density < model.queue_density) | (person.meter != NONE)
+        urge = ti.max(speed_mps / shuffle_mps * has_room, _LEAST_URGE * (intent.limit_mps > 0))
         if not person.walking:
             urge = ti.min(urge, 1) * model.move_probability * person.free_mps / world.people_model.free_speed_mps
         moves = chance(world, SETTING_OFF, number, clock.age) < urge
@@ -149,9 +151,12 @@ def leave_lattice(person: View):
 
 
 @ti.func
-def gliding_velocity(world: View, person: View, intent: View) -> Vec:
+def gliding_velocity(world: View, person: View, intent: View, company: View) -> Vec:
     offset = world.sites[person.site].position - person.position
+    if person.move_s < -world.cellular_model.beat_s:
+        offset -= at_most(offset, _LEEWAY_M)
     velocity = offset / (ti.max(person.move_s, 0) + world.cellular_model.glide_s)
+    velocity += at_most(company.push, 1) * (company.urgency * world.force_model.give_way_mps)
     person.move_s -= world.clock.step_s
     person.heading = unit(intent.direction)
     if length(offset) > _STRAYED_M:

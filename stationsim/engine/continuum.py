@@ -49,5 +49,5 @@ def continuum_velocity(world: View, person: View, intent: View, walls: View) -> 
     speed_mps = law_speed(world, intent.free_mps, intent.pace, person.flow_density, intent.on_stairs)
     speed_mps = ti.min(speed_mps, intent.limit_mps)
     person.heading = intent.direction
-    wished = speed_mps * intent.direction + person.spreading + wall_push(world, person, walls, intent.direction)
+    wished = speed_mps * intent.direction + person.spreading + wall_push(world, person, walls, intent.field)
     return at_most(wished, ti.max(speed_mps, length(person.spreading) - world.force_model.standing_mps))

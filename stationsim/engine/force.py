@@ -29,6 +29,7 @@ class Company:
     steer: float  # to the left, as a share of the free speed
     density: float
     allowed_mps: float
+    urgency: float  # up to 1, as one of two people gives way to the other
 
 
 @ti.func
@@ -52,10 +53,11 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
     soft_overlap_m, per_range = model.soft_overlap_m, 1 / model.repulsion_range_m
     disc_ahead_m, per_disc = model.density_ahead_m, 1 / model.density_radius_m**2
     lane, follow, dodging, keep_side = model.lane, model.follow, model.dodge, model.keep_side
-    own_mps = dot(velocity, heading)
+    precedence = me.precedence
+    own_mps, squeeze, oncoming_weight = dot(velocity, heading), model.squeeze, model.oncoming_density
 
     contact, parting = ti.math.ivec2(0), ti.math.ivec2(0)
-    push_ahead, push_left, steer, density, allowed = 0, 0, 0, 0, _UNLIMITED
+    push_ahead, push_left, steer, density, urgency, allowed = 0, 0, 0, 0, 0, _UNLIMITED
     near = candidates_at(world, position)
     sifted = ti.Vector.zero(int, _BATCH + 1)
     aheads = ti.Vector.zero(float, _BATCH + _LANES)
@@ -63,6 +65,8 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
     widths = ti.Vector.zero(float, _BATCH + _LANES)
     speeds = ti.Vector.zero(float, _BATCH + _LANES)
     leads = ti.Vector.zero(float, _BATCH + _LANES)
+    defers = ti.Vector.zero(float, _BATCH + _LANES)
+    opposes = ti.Vector.zero(float, _BATCH + _LANES)
     done = 0
     while done < near.count:
         kept = 0
@@ -86,6 +90,9 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             widths[number], speeds[number] = radius_m + other.radius_m, dot(other.velocity, heading)
             # Of two bound for one passage only the nearer holds the other up, so they cannot wait for each other.
             leads[number] = (other.passage != passage) | (other.to_go_m < to_go_m)
+            # By heading and not by velocity, so that two streams still see each other as oncoming once they stand.
+            opposes[number] = -dot(other.heading, heading) * (other.passage != passage)
+            defers[number] = (other.precedence - precedence) * (other.passage != passage)
             if apart_m2 < touching_m * touching_m:
                 away, distance_m = -unit(offset), ti.sqrt(apart_m2)
                 parting = parting + ti.cast(away * (ti.max(cores_m - distance_m, 0) / 2 * FIXED), int)
@@ -94,7 +101,7 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
 
         for spare in ti.static(range(_LANES - 1)):
             aheads[kept + spare], lefts[kept + spare], widths[kept + spare] = _OUT_OF_SIGHT_M, 0, 1
-            speeds[kept + spare], leads[kept + spare] = 0, 0
+            speeds[kept + spare], leads[kept + spare], opposes[kept + spare], defers[kept + spare] = 0, 0, 0, 0
         for number in range((kept + _LANES - 1) & -_LANES):
             ahead_m, left_m, width_m, leader_mps = aheads[number], lefts[number], widths[number], speeds[number]
             apart_m2 = ahead_m * ahead_m + left_m * left_m + 1e-12
@@ -102,11 +109,16 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             gap_m, cosine = apart_m2 * per_m - width_m, ahead_m * per_m
             nearness = ti.max(1 - apart_m2 / (sight_m * sight_m), 0)
 
-            seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine), 0, 1)
-            strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range) * (behind + (1 - behind) * seen)
+            gives_way, has_way = ti.max(defers[number], 0), ti.max(-defers[number], 0)
+            oncoming = clamp(2 * opposes[number], 0, 1) * (1 - gives_way)
+            seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine) + 10 * gives_way, 0, 1)
+            strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range)
+            urgency = ti.max(urgency, fixed(strength * (gives_way + has_way)))
+            strength *= (behind + (1 - behind) * seen) * (1 - squeeze * ti.max(oncoming, has_way) + gives_way)
             push_ahead = push_ahead - fixed(strength * cosine)
             push_left = push_left - fixed(strength * left_m * per_m)
-            density = density + fixed(ti.max(1 - ((ahead_m - disc_ahead_m) ** 2 + left_m**2) * per_disc, 0))
+            in_disc = ti.max(1 - ((ahead_m - disc_ahead_m) ** 2 + left_m**2) * per_disc, 0)
+            density = density + fixed(in_disc * (1 + (oncoming_weight - 1) * ti.max(oncoming, has_way)))
 
             off_line = left_m / width_m
             in_way = (leads[number] > 0) & (ahead_m > 0) & (ti.abs(off_line) < lane) & (nearness > 0)
@@ -114,12 +126,11 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             allowed = ti.min(allowed, ti.select(in_way, limit, _UNLIMITED))
 
             dodge = clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) / 1.5, 0)
-            oncoming = clamp(-4 * leader_mps, 0, 1)
             steer = steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
 
     push = (heading * push_ahead + left_of(heading) * push_left) / FIXED
     felt_density = density * (2 / math.pi / FIXED) * per_disc
-    return Company(push, contact / _FIXED_CONTACT, parting / FIXED, steer / FIXED, felt_density, allowed / FIXED)
+    return Company(push, contact / _FIXED_CONTACT, parting / FIXED, steer / FIXED, felt_density, allowed / FIXED, ti.min(2 * urgency / FIXED, 1))
 
 
 @ti.func
@@ -147,11 +158,12 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
         intent.free_mps * world.by_density[density_row(crowding * person.density)].speed, intent.limit_mps
     )
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
-    wished = speed_mps * (intent.direction + left_of(person.heading) * clamp(company.steer, -1, 1))
-    wished += person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.direction)
+    sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
+    wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
+    wished += person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
     most_mps = FAR
     if model.time_gap_s > 0:
-        most_mps = ti.min(model.top_speed * intent.free_mps, ti.max(company.allowed_mps, model.creep_mps))
+        most_mps = ti.min(model.top_speed * intent.free_mps, ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency))
     if person.waiting:
         most_mps = ti.min(most_mps, ti.max(length(wished) - model.standing_mps, 0))
     if length(wished) > 1e-3 and not person.waiting:

@@ -105,7 +105,7 @@ def _people(station: Station, population: Population) -> dict[str, Table]:
     copied = {name: travellers[name] for name in ("position", "space", "goal", "due_ms", "free_mps", "radius_m")}
     people = state.Person.table(len(travellers), anchor=travellers["position"], **copied)
     present = people[: int((travellers["source"] == NONE).sum())]
-    present["in_ms"] = 0
+    present["in_ms"], present["strides_at_portal"] = 0, -(2**30)
     for number, (space, raster) in enumerate(zip(station.tables["spaces"], station.rasters, strict=True)):
         here = present["space"] == number
         areas = station.tables["cells"]["area"][space["first_cell"] + raster.cell_at(present["position"][here])]

@@ -19,6 +19,7 @@ from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
 _FEELING_S = 0.3  # felt density is averaged over this long
 _STEPPING_OUT_M = 0.8  # from here, somebody whose way is open leaves the lattice and walks through the mouth
+_LEAVING_STRIDES = 3
 _LANDING_M = 1.0
 _LONGEST_STEP_M = 1.0  # tiles list no farther edges
 
@@ -43,7 +44,8 @@ def move_person(world: View, slot: int):
     company = Company(allowed_mps=FAR)
     is_marker = (person.regime == CONTINUUM) & (person.wished_regime == CONTINUUM) & (intent.belt_mps == 0)
     if not is_marker or person.flow_density > world.flow_model.solid_density:
-        time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, world.force_model.time_gap_s)
+        time_gap_s = world.force_model.time_gap_s * ti.select(intent.on_stairs, world.flights_model.stair_time_gap, 1)
+        time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
         company = feel_company(world, slot, person, walls, ti.max(time_gap_s, 1e-3))
         person.density += (company.density - person.density) * ti.min(clock.step_s / _FEELING_S, 1)
 
@@ -102,7 +104,7 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
     velocity = at_most(velocity, ti.max(world.force_model.top_speed * person.free_mps, intent.belt_mps))
 
     if person.site != NONE:
-        velocity = gliding_velocity(world, person, intent)
+        velocity = gliding_velocity(world, person, intent, company)
     wants_cell = (person.wished_regime == CELLULAR) & (intent.belt_mps == 0) & (person.passage != NONE)
     if wants_cell and not stepping_out and (person.site != NONE or cell.site != NONE):
         claim_cell(world, number, intent, company, cell.site)
@@ -119,9 +121,19 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
 
 
 @ti.func
+def has_precedence(world: View, person: View, to_go_m: float) -> bool:
+    """People who wait or queue let others off and through. Without that, a queue seals the way that would serve it."""
+    space = world.spaces[person.space]
+    is_leaving = (space.first_leg != space.end_leg) | (person.strides - person.strides_at_portal < _LEAVING_STRIDES)
+    return (is_leaving | (to_go_m > world.force_model.queue_reach_m)) & (person.waiting == 0)
+
+
+@ti.func
 def record_body(world: View, slot: int, number: int, cell: View, step: Vec, to_go_m: float):
     person, body, filing = world.people[number], world.moved[slot], world.filings[slot]
     body.position, body.velocity = person.position, step / world.clock.step_s
+    body.heading = person.heading * (1 - person.waiting)
+    body.precedence = has_precedence(world, person, to_go_m)
     body.level = level_at(world, world.spaces[person.space], person.position)
     body.radius_m, body.passage, body.to_go_m, body.person = person.radius_m, person.passage, to_go_m, number
     filing.regime = ti.select(person.passage == NONE and person.out_ms != NONE, NONE, person.regime)

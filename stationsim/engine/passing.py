@@ -56,6 +56,7 @@ def pass_portal(world: View, number: int):
         person.space = passage.next_space
     leave_lattice(person)
     person.came_by, person.passage, person.meter = passage.back, NONE, NONE
+    person.strides_at_portal = person.strides
     person.rethink, person.has_waited, person.progress_ms = 1, 0, clock.now_ms
 
 

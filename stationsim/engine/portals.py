@@ -130,6 +130,7 @@ def admit(world: View, number: int, meter: View) -> bool:
         slot = clock.inside + ti.atomic_add(clock.newcomers, 1)
         body, filing = world.moved[slot], world.filings[slot]
         body.position, body.level, body.radius_m, body.velocity = spot, level, person.radius_m, person.velocity
-        body.passage, body.to_go_m, body.person = NONE, 0.0, number
+        body.heading, body.passage, body.to_go_m, body.person = person.heading, NONE, 0.0, number
+        body.precedence = 1
         filing.regime, filing.on_lattice = person.regime, 0
     return has_room

@@ -80,6 +80,7 @@ class Person(Row):
 
     goal: int
     came_by: int = NONE  # the passage that would take them back
+    strides_at_portal: int
     has_waited: int  # for a train
     due_ms: int
     in_ms: int = NONE
@@ -103,6 +104,8 @@ class Body(Row):
     level: float
     radius_m: float
     velocity: Pair
+    heading: Pair
+    precedence: float  # 1: has the right of way over those with 0
     passage: int
     to_go_m: float
     person: int

@@ -74,6 +74,10 @@ class Force(Record):
     top_speed: float = Field(ge=1, le=3)
     keep_side: float = Field(ge=-2, le=2)
     dodge: Weight
+    squeeze: Share
+    give_way_mps: Share
+    queue_reach_m: float = Field(ge=0, le=100)
+    oncoming_density: Share
     parting_mps: float = Field(ge=0.1, le=2)
     standing_mps: Share
     density_ahead_m: float = Field(ge=0, le=3)
@@ -128,6 +132,7 @@ class Cellular(Record):
     friction: float = Field(ge=0, lt=1)
     move_probability: float = Field(gt=0, le=1)
     shuffle_mps: Speed
+    queue_density: Density
     glide_s: float = Field(ge=0.125, le=1)
     apron_m: Metres
 
@@ -171,6 +176,7 @@ class Flights(Record):
     stair_down_per_ms: Rate
     ramp_per_ms: Rate
     ramp_slowing: Weight
+    stair_time_gap: float = Field(ge=0.1, le=2)
     stair_crowding: float = Field(ge=0, le=2)
 
 
