@@ -9,6 +9,7 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import candidate_slot, candidates_at
 from stationsim.engine.state import FAR, FIXED
 from stationsim.engine.walls import is_hidden
+from stationsim.station.tables import CONTINUUM
 
 _BATCH = 44  # candidates are taken this many at a time
 _LANES = 4  # the pair loop is padded to whole vectors
@@ -16,6 +17,7 @@ _OUT_OF_SIGHT_M = 1000.0
 _UNLIMITED = 2**30
 _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
+_CROWDED = 1.5  # persons a square metre, at which nobody has room to keep a berth
 _MOST_GRIP = 0.2  # the share of a sliding speed that one contact may remove in a step
 
 
@@ -30,6 +32,7 @@ class Company:
     density: float
     allowed_mps: float
     urgency: float  # up to 1, as one of two people gives way to the other
+    odds: float  # oncoming people less all others, weighted by nearness
 
 
 @ti.func
@@ -53,11 +56,11 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
     soft_overlap_m, per_range = model.soft_overlap_m, 1 / model.repulsion_range_m
     disc_ahead_m, per_disc = model.density_ahead_m, 1 / model.density_radius_m**2
     lane, follow, dodging, keep_side = model.lane, model.follow, model.dodge, model.keep_side
-    precedence = me.precedence
+    precedence, passing, yielding = me.precedence, model.passing, model.yielding
     own_mps, squeeze, oncoming_weight = dot(velocity, heading), model.squeeze, model.oncoming_density
 
     contact, parting = ti.math.ivec2(0), ti.math.ivec2(0)
-    push_ahead, push_left, steer, density, urgency, allowed = 0, 0, 0, 0, 0, _UNLIMITED
+    push_ahead, push_left, steer, density, urgency, odds, allowed = 0, 0, 0, 0, 0, 0, _UNLIMITED
     near = candidates_at(world, position)
     sifted = ti.Vector.zero(int, _BATCH + 1)
     aheads = ti.Vector.zero(float, _BATCH + _LANES)
@@ -91,8 +94,9 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             # Of two bound for one passage only the nearer holds the other up, so they cannot wait for each other.
             leads[number] = (other.passage != passage) | (other.to_go_m < to_go_m)
             # By heading and not by velocity, so that two streams still see each other as oncoming once they stand.
-            opposes[number] = -dot(other.heading, heading) * (other.passage != passage)
-            defers[number] = (other.precedence - precedence) * (other.passage != passage)
+            is_stranger = other.passage != passage
+            opposes[number] = -dot(other.heading, heading) * is_stranger
+            defers[number] = (other.precedence - precedence) * is_stranger
             if apart_m2 < touching_m * touching_m:
                 away, distance_m = -unit(offset), ti.sqrt(apart_m2)
                 parting = parting + ti.cast(away * (ti.max(cores_m - distance_m, 0) / 2 * FIXED), int)
@@ -109,12 +113,17 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             gap_m, cosine = apart_m2 * per_m - width_m, ahead_m * per_m
             nearness = ti.max(1 - apart_m2 / (sight_m * sight_m), 0)
 
-            gives_way, has_way = ti.max(defers[number], 0), ti.max(-defers[number], 0)
-            oncoming = clamp(2 * opposes[number], 0, 1) * (1 - gives_way)
+            deference = defers[number] * clamp(1.5 + 2 * opposes[number], 0, 1)  # none to those who walk along
+            gives_way, has_way = clamp(deference, 0, 1), clamp(-deference, 0, 1)
+            oncoming = clamp(2 * opposes[number], 0, 1)
+            odds = odds + fixed(nearness * (2 * oncoming - 1))
+            oncoming *= 1 - gives_way
             seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine) + 10 * gives_way, 0, 1)
             strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range)
             urgency = ti.max(urgency, fixed(strength * (gives_way + has_way)))
-            strength *= (behind + (1 - behind) * seen) * (1 - squeeze * ti.max(oncoming, has_way) + gives_way)
+            strength *= (behind + (1 - behind) * seen) * (
+                1 - ti.max(squeeze * oncoming, passing * has_way) + yielding * gives_way
+            )
             push_ahead = push_ahead - fixed(strength * cosine)
             push_left = push_left - fixed(strength * left_m * per_m)
             in_disc = ti.max(1 - ((ahead_m - disc_ahead_m) ** 2 + left_m**2) * per_disc, 0)
@@ -125,12 +134,23 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             limit = fixed(ti.min(headway_speed(gap_m, leader_mps, time_gap_s, follow), 100))
             allowed = ti.min(allowed, ti.select(in_way, limit, _UNLIMITED))
 
-            dodge = clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) / 1.5, 0)
+            dodge = (
+                clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) / 1.5, 0)
+            )
             steer = steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
 
     push = (heading * push_ahead + left_of(heading) * push_left) / FIXED
     felt_density = density * (2 / math.pi / FIXED) * per_disc
-    return Company(push, contact / _FIXED_CONTACT, parting / FIXED, steer / FIXED, felt_density, allowed / FIXED, ti.min(2 * urgency / FIXED, 1))
+    return Company(
+        push,
+        contact / _FIXED_CONTACT,
+        parting / FIXED,
+        steer / FIXED,
+        felt_density,
+        allowed / FIXED,
+        ti.min(2 * urgency / FIXED, 1),
+        odds / FIXED,
+    )
 
 
 @ti.func
@@ -146,6 +166,8 @@ def contact_force(world: View, overlap: Vec, slip: Vec) -> Vec:
 def wall_push(world: View, person: View, walls: View, direction: Vec) -> Vec:
     """Walls steer but do not brake, or the jambs of a narrow door would hold a slow walker back."""
     push = walls.push * (person.relaxation_s * world.force_model.wall_repulsion_mps2)
+    ease = ti.max(1 - ti.select(person.regime == CONTINUUM, person.flow_density, person.density) / _CROWDED, 0)
+    push += walls.berth * (world.force_model.berth_steer * ease * length(person.velocity))
     return push - direction * ti.min(dot(push, direction), 0)
 
 
@@ -163,7 +185,10 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     wished += person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
     most_mps = FAR
     if model.time_gap_s > 0:
-        most_mps = ti.min(model.top_speed * intent.free_mps, ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency))
+        most_mps = ti.min(
+            model.top_speed * intent.free_mps,
+            ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency),
+        )
     if person.waiting:
         most_mps = ti.min(most_mps, ti.max(length(wished) - model.standing_mps, 0))
     if length(wished) > 1e-3 and not person.waiting:

@@ -102,7 +102,9 @@ def by_density(model: Model) -> Table:
 
 def _people(station: Station, population: Population) -> dict[str, Table]:
     travellers = population.people
-    copied = {name: travellers[name] for name in ("position", "space", "goal", "due_ms", "free_mps", "radius_m")}
+    copied = {
+        name: travellers[name] for name in ("position", "space", "goal", "due_ms", "free_mps", "radius_m", "berth_m")
+    }
     people = state.Person.table(len(travellers), anchor=travellers["position"], **copied)
     present = people[: int((travellers["source"] == NONE).sum())]
     present["in_ms"], present["strides_at_portal"] = 0, -(2**30)

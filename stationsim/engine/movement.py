@@ -66,7 +66,7 @@ def move_person(world: View, slot: int):
     person.position, person.velocity = position + step, velocity
     if mouth != NONE:
         pass_portal(world, number)
-    record_body(world, slot, number, cell, step, intent.to_go_m)
+    record_body(world, slot, number, cell, step, intent.to_go_m, company.odds)
 
 
 @ti.func
@@ -121,19 +121,20 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
 
 
 @ti.func
-def has_precedence(world: View, person: View, to_go_m: float) -> bool:
-    """People who wait or queue let others off and through. Without that, a queue seals the way that would serve it."""
-    space = world.spaces[person.space]
+def precedence_of(world: View, person: View, to_go_m: float, odds: float) -> float:
+    """Queues let others off and through, and a stream gives way to a thinner one. Without that, either seals the way."""
+    space, model = world.spaces[person.space], world.force_model
     is_leaving = (space.first_leg != space.end_leg) | (person.strides - person.strides_at_portal < _LEAVING_STRIDES)
-    return (is_leaving | (to_go_m > world.force_model.queue_reach_m)) & (person.waiting == 0)
+    is_passing = (is_leaving | (to_go_m > model.queue_reach_m) | (person.meter != NONE)) & (person.waiting == 0)
+    return is_passing + model.minority * odds
 
 
 @ti.func
-def record_body(world: View, slot: int, number: int, cell: View, step: Vec, to_go_m: float):
+def record_body(world: View, slot: int, number: int, cell: View, step: Vec, to_go_m: float, odds: float):
     person, body, filing = world.people[number], world.moved[slot], world.filings[slot]
     body.position, body.velocity = person.position, step / world.clock.step_s
     body.heading = person.heading * (1 - person.waiting)
-    body.precedence = has_precedence(world, person, to_go_m)
+    body.precedence = precedence_of(world, person, to_go_m, odds)
     body.level = level_at(world, world.spaces[person.space], person.position)
     body.radius_m, body.passage, body.to_go_m, body.person = person.radius_m, person.passage, to_go_m, number
     filing.regime = ti.select(person.passage == NONE and person.out_ms != NONE, NONE, person.regime)

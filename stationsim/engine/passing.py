@@ -45,7 +45,9 @@ def step_through(mouth: View, start: Vec, step: Vec) -> Vec:
 def pass_portal(world: View, number: int):
     person, clock = world.people[number], world.clock
     passage = world.passages[person.passage]
-    world.passage_states[person.passage].served_ms = clock.now_ms
+    state = world.passage_states[person.passage]
+    state.served_ms = clock.now_ms
+    state.served += 1
     if passage.direction != 0:
         log_crossing(world, number, passage.feature, passage.direction)
     if passage.next_space == NONE:

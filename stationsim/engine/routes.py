@@ -3,9 +3,9 @@
 import taichi as ti
 
 from stationsim.engine.density import delay_m
-from stationsim.engine.maths import EFFORT, PATIENCE, TASTE, chance
+from stationsim.engine.maths import EFFORT, PATIENCE, TASTE, chance, clamp
 from stationsim.engine.memory import Vec, View
-from stationsim.engine.state import FAR, QUEUE_BINS
+from stationsim.engine.state import FAR, QUEUE_BINS, ROUND_S
 from stationsim.engine.ways import cell_at, read_way
 from stationsim.station.rows import NONE
 from stationsim.station.schedule import CLOSED_FOR_NOW, OPEN, STREET
@@ -15,6 +15,8 @@ from stationsim.station.tables import GATES
 _GATE_S = 5_000.0
 _CLOSED_S = 100_000.0
 _BINS_PER_ROOT_M = 3.0  # queue bins widen with distance
+_AT_PORTAL_BIN, _SHORT_QUEUE = 3, 4
+_LEAST_EFFICIENCY = 0.1
 _ROUNDS_PER_PLAN = 4
 _COMMITTED_M = 1.0  # nobody this near an open portal turns away
 _OPPOSED_WEIGHT = 2.0  # a queue on the far side counts double, which sorts two-way gates into one-way lanes
@@ -43,11 +45,21 @@ def tally_passage(world: View, number: int):
         nearer = nearer + bins[place].counted
         bins[place].nearer, bins[place].counted = nearer, 0
     state.queue, state.counted = state.counted, 0
+    is_tested = (bins[_AT_PORTAL_BIN].nearer > 0) & (state.queue > _SHORT_QUEUE) & (state.shut == 0)
+    efficiency = ti.select(is_tested, state.served / (passage.per_s * ROUND_S), 1)
+    state.efficiency += (efficiency - state.efficiency) * (ROUND_S / world.routes_model.memory_s)
+    state.served = 0
     closure = ti.select(passage.closable, world.feature_states[passage.feature].closure, OPEN)
     state.penalty_s = ti.select(closure == OPEN, 0, ti.select(closure == CLOSED_FOR_NOW, _CLOSED_S, FAR))
     state.penalty_s += _GATE_S * (world.features[passage.feature].kind == GATES)
     if not passage.metered:
         state.shut = closure != OPEN
+
+
+@ti.func
+def served_per_s(world: View, number: int) -> float:
+    """People judge a queue by how it moves: a held escalator or a stair full of oncoming people is slow."""
+    return world.passages[number].per_s * clamp(world.passage_states[number].efficiency, _LEAST_EFFICIENCY, 1)
 
 
 @ti.func
@@ -75,7 +87,7 @@ def time_links(world: View, number: int):
             following, state = world.passages[onward], world.passage_states[onward]
             to_go_m = read_way(world, following, cell, passage.arrival).to_go_m
             walk_s = walking_s(world, onward, space, cell, to_go_m, world.people_model.free_speed_mps)
-            seconds = ti.max(walk_s, state.queue / following.per_s) + following.effort_s + state.penalty_s
+            seconds = ti.max(walk_s, state.queue / served_per_s(world, onward)) + following.effort_s + state.penalty_s
             seconds += world.routes_model.turn_back_s * (onward == passage.back)
             world.links[passage.first_link + onward - space.first_passage].value = ti.select(
                 to_go_m < FAR, seconds, FAR
@@ -118,7 +130,7 @@ def waiting_s(world: View, number: int, to_go_m: float) -> float:
     ahead = before + (bins[0].nearer - before) * (place - whole)
     if passage.back != NONE and passage.metered:
         ahead += _OPPOSED_WEIGHT * world.queue_bins[passage.back * QUEUE_BINS + QUEUE_BINS // 3].nearer
-    return ahead / passage.per_s
+    return ahead / served_per_s(world, number)
 
 
 @ti.func

@@ -63,6 +63,7 @@ class Person(Row):
     rethink: int = 1
     free_mps: float
     radius_m: float
+    berth_m: float
     relaxation_s: float
     density: float  # felt ahead
     meter: int = NONE  # where they hold a turn
@@ -170,6 +171,8 @@ class PassageState(Row):
     counted: int
     queue: int
     served_ms: int
+    served: int  # in this round
+    efficiency: float = 1.0  # the share of its capacity that it has lately passed to a queue
     has_detours: int
 
 

@@ -4,7 +4,7 @@ import taichi as ti
 
 from stationsim.engine.continuum import read_grid
 from stationsim.engine.density import delay_gradient, deposit, stencil_at
-from stationsim.engine.maths import PHASE, at_most, chance, density_row, dot, length
+from stationsim.engine.maths import PHASE, at_most, chance, clamp, density_row, dot, length
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.regimes import choose_regime
 from stationsim.engine.routes import join_count
@@ -16,7 +16,6 @@ from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 _STRIDE_M = 1.0
 _PROGRESS_M = 0.5
 _BAFFLED_MS = 20_000  # somebody who has not taken a stride for this long ignores detours
-_NO_DETOUR_M = 2.0  # this near a portal the coarse field says nothing useful
 _MOST_DETOUR = 8.0
 
 
@@ -67,6 +66,8 @@ def take_bearings(world: View, slot: int):
 
         detour = Vec(0)
         if person.passage != NONE and world.passage_states[person.passage].has_detours:
-            if body.to_go_m > _NO_DETOUR_M and clock.now_ms - person.anchor_ms < _BAFFLED_MS:
-                detour = delay_gradient(world, space, world.passages[person.passage], cell.patch)
+            # Near the portal the crowd is one's own queue, and a way round it would be jumping the queue.
+            weight = clamp(2 * body.to_go_m / ti.max(world.force_model.queue_reach_m, 1) - 0.7, 0, 1)
+            if weight > 0 and clock.now_ms - person.anchor_ms < _BAFFLED_MS:
+                detour = weight * delay_gradient(world, space, world.passages[person.passage], cell.patch)
         person.detour = (person.detour + at_most(detour, _MOST_DETOUR)) / 2

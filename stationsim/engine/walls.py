@@ -17,6 +17,7 @@ class Walls:
     nearest_m: float  # to any edge
     screen_m: float  # to any wall that may hide somebody
     push: Vec  # sum of exp((radius - distance) / range) along the normals
+    berth: Vec  # sum of normals, each fading out at the berth that the person likes to keep
     contact: Vec  # sum of overlaps along the normals
     mouth_m: float  # to the mouth of the person's own passage
     mouth_meter: int
@@ -27,7 +28,9 @@ class Walls:
 def feel_walls(world: View, person: View, space: View) -> Walls:
     position = person.position
     square = ti.cast(position - space.corner, int)
-    walls = Walls(space.first_tile + square.y * space.columns + square.x, FAR, FAR, Vec(0), Vec(0), FAR, NONE, Vec(0))
+    walls = Walls(
+        space.first_tile + square.y * space.columns + square.x, FAR, FAR, Vec(0), Vec(0), Vec(0), FAR, NONE, Vec(0)
+    )
     tile = world.tiles[walls.tile]
     for entry in range(tile.first, tile.end_outline):
         edge = world.edges[world.tile_edges[entry].index]
@@ -48,6 +51,7 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
                 walls.push += (
                     away / distance_m * quick_exp(ti.min(overlap_m, model.soft_overlap_m) / model.wall_range_m)
                 )
+                walls.berth += away * ti.max(1 / distance_m - 1 / person.berth_m, 0)
                 walls.contact += away / distance_m * ti.max(overlap_m, 0)
         elif (edge.passage == person.passage) & in_front & (distance_m < walls.mouth_m):
             inset_m = ti.min(_JAMB_GAP_M, edge.length_m / 2)

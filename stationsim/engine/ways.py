@@ -1,5 +1,7 @@
 """The travel-time fields of the empty station: solved once for each passage, and read at every tick."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import taichi as ti
 
@@ -8,11 +10,11 @@ from stationsim.engine.maths import dot, unit
 from stationsim.engine.memory import Memory, Schema, Vec, View, Words
 from stationsim.engine.state import FAR, Number, Way
 from stationsim.inputs.model import Model
+from stationsim.station.ground import Ground
 from stationsim.station.rows import Floats, Ints, Row, Table
 from stationsim.station.station import Station
 from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
 
-_SEED_REACH_M = 0.5
 _BELOW_ORIGIN_M = 64  # makes truncation round down, which is quicker than floor
 _NO_WAY = 0xFFFF
 _BATCH_NODES = 16_000_000  # fields are solved this many nodes at a time, to bound memory
@@ -23,8 +25,8 @@ class _Cost(Row):
 
 
 _SOLVER = Schema(
-    shared={"nodes": Node.dtype, "costs": _Cost.dtype},
-    own={"times": Number.dtype, "ways": Way.dtype, "unit": Number.dtype},
+    shared={"nodes": Node.dtype},
+    own={"costs": _Cost.dtype, "times": Number.dtype, "ways": Way.dtype, "unit": Number.dtype},
     single=frozenset({"unit"}),
 )
 
@@ -47,24 +49,35 @@ def read_way(world: View, passage: View, cell: int, position: Vec) -> Course:
     packed = world.ways[passage.first_way + cell].packed
     direction = Vec(packed >> 24, packed << 8 >> 24) / 127
     # Raster corners are whole metres, so cell centres lie alike in every space.
-    from_centre = position - (ti.cast((position + _BELOW_ORIGIN_M) * CELLS_PER_TILE, int) + 0.5) * CELL_M + _BELOW_ORIGIN_M
+    from_centre = (
+        position - (ti.cast((position + _BELOW_ORIGIN_M) * CELLS_PER_TILE, int) + 0.5) * CELL_M + _BELOW_ORIGIN_M
+    )
     to_go_m = (packed & _NO_WAY) * passage.way_unit_m - dot(direction, from_centre)
     return Course(direction, ti.select((packed & _NO_WAY) == _NO_WAY, FAR, ti.max(to_go_m, 0)))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One field: the cost of crossing each node, and the nodes whose times are known."""
+
+    slowness: Floats
+    seed_nodes: Ints
+    seed_times: Floats
 
 
 def load_ways(memory: Memory, station: Station, model: Model) -> None:
     """Fill `ways`, `empty_times` and the passages' `way_unit_m`."""
     passages = station.tables["passages"].copy()
     for space, raster in zip(station.tables["spaces"], station.rasters, strict=True):
-        nearness = np.maximum(1 - raster.clearance_m[raster.is_open] / model.flow.wall_margin_m, 0)
-        slowness = CELL_M * (1 + model.flow.wall_slowness * nearness**2)
+        ground = Ground(raster, model.flow)
         batch = max(_BATCH_NODES // raster.cell_count, 1)
         for first in range(space["first_passage"], space["end_passage"], batch):
             numbers = range(first, min(first + batch, space["end_passage"]))
-            seeds = [raster.cells_near(raster.outline[raster.outline["passage"] == n], _SEED_REACH_M) for n in numbers]
-            fine = solve_fields(raster.cell_nodes, slowness, seeds)
-            seeds = [(raster.patch_of_cell[cells], np.zeros(len(cells))) for cells, _ in seeds]
-            coarse = solve_fields(raster.patch_nodes, np.ones(len(raster.patches)), seeds)
+            problems = [Problem(ground.slowness_m(number), *ground.seeds(number)) for number in numbers]
+            fine = solve_fields(raster.cell_nodes, problems)
+            seeds = [raster.patch_of_cell[problem.seed_nodes] for problem in problems]
+            even = np.ones(len(raster.patches))
+            coarse = solve_fields(raster.patch_nodes, [Problem(even, nodes, np.zeros(len(nodes))) for nodes in seeds])
             for field, number in enumerate(numbers):
                 memory.write("ways", fine.read("ways", field), start=passages["first_way"][number])
                 memory.write("empty_times", coarse.read("times", field), start=passages["first_detour"][number])
@@ -72,15 +85,15 @@ def load_ways(memory: Memory, station: Station, model: Model) -> None:
     memory.write("passages", passages)
 
 
-def solve_fields(nodes: Table, slowness: Floats, seeds: list[tuple[Ints, Floats]]) -> Memory:
-    """A world with `times` and `ways` for each set of seed nodes and their times."""
-    memory = Memory(_SOLVER, dict.fromkeys(("nodes", "costs", "times", "ways"), len(nodes)), worlds=len(seeds))
+def solve_fields(nodes: Table, problems: list[Problem]) -> Memory:
+    """A world with `times` and `ways` for each problem."""
+    memory = Memory(_SOLVER, dict.fromkeys(("nodes", "costs", "times", "ways"), len(nodes)), worlds=len(problems))
     memory.write("nodes", nodes)
-    memory.write("costs", _Cost.table(len(nodes), slowness=slowness))
-    for field, (seed_nodes, seed_times) in enumerate(seeds):
+    for field, problem in enumerate(problems):
         times = Number.table(len(nodes), value=FAR)
-        np.minimum.at(times["value"], seed_nodes, seed_times)
+        np.minimum.at(times["value"], problem.seed_nodes, problem.seed_times)
         memory.write("times", times, field)
+        memory.write("costs", _Cost.table(len(nodes), slowness=problem.slowness), field)
     _solve_and_pack(memory.words)
     return memory
 

@@ -75,6 +75,11 @@ class Force(Record):
     keep_side: float = Field(ge=-2, le=2)
     dodge: Weight
     squeeze: Share
+    passing: Share
+    yielding: Weight
+    minority: Weight
+    berth_m: float = Field(ge=0.01, le=1.25)
+    berth_steer: Share
     give_way_mps: Share
     queue_reach_m: float = Field(ge=0, le=100)
     oncoming_density: Share
@@ -115,6 +120,8 @@ class Flow(Record):
     hall_margin_m: Metres
     wall_margin_m: float = Field(ge=0.1, le=3)
     wall_slowness: Weight
+    run_off_m: Metres
+    run_off_slowness: Weight
     detour_density: Density
     most_slowness: float = Field(ge=1, le=100)
     memory_s: float = Field(ge=0.5, le=600)
@@ -139,6 +146,7 @@ class Cellular(Record):
 
 class Routes(Record):
     rethink_s: float = Field(ge=0.5, le=600)
+    memory_s: float = Field(ge=0.5, le=600)
     margin_s: Seconds
     margin_share: Share
     taste_s: Seconds

@@ -15,6 +15,7 @@ from stationsim.station.placing import place_at, scatter, standing_room
 from stationsim.station.rows import NONE, Floats, Ints, Pair, Row, Table
 from stationsim.station.schedule import STREET, Schedule
 
+_LEAST_BERTH = 0.4  # of the widest
 _NEGLIGIBLE = 0.05  # a zone may clip this share of floor that nobody can reach, such as the inside of a shop
 
 
@@ -31,6 +32,7 @@ class Traveller(Row):
     position: Pair
     free_mps: float
     radius_m: float
+    berth_m: float
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,7 @@ class _Drawing:
             destination=destinations[choice],
             free_mps=_free_speeds(people, random.random(count)),
             radius_m=people.radius_m + people.radius_spread_m * random.uniform(-1, 1, count),
+            berth_m=self.model.force.berth_m * random.uniform(_LEAST_BERTH, 1, count),
         )
 
     def _random(self, *key: int) -> np.random.Generator:
