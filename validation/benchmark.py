@@ -35,9 +35,15 @@ def hall_files(folder: Path, people: int) -> Path:
         return {"properties": {"kind": kind, "name": kind}, "geometry": {"type": "Polygon", "coordinates": [ring]}}
 
     line = {"type": "LineString", "coordinates": [[side + RUN_OFF_M, 0], [side + RUN_OFF_M, side]]}
-    features = [box("floor", side + RUN_OFF_M), box("zone", side), {"properties": {"kind": "entrance"}, "geometry": line}]
+    features = [
+        box("floor", side + RUN_OFF_M),
+        box("zone", side),
+        {"properties": {"kind": "entrance"}, "geometry": line},
+    ]
     layout = folder / "hall.geojson"
-    layout.write_text(json.dumps({"type": "FeatureCollection", "features": [{"type": "Feature"} | f for f in features]}))
+    layout.write_text(
+        json.dumps({"type": "FeatureCollection", "features": [{"type": "Feature"} | f for f in features]})
+    )
     layout.with_suffix(".toml").write_text(f'[[crowd]]\nzone = "zone"\ncount = {people}\n')
     return layout
 
@@ -129,7 +135,9 @@ def main() -> None:
         for threads in sorted({cores, 1} if options.device == "cpu" else {cores}, reverse=True):
             steps, seconds = in_new_process(people, options.device, threads)
             rates = f"{peer / 1e6:.2f} | {steps / 1e6:.1f} | {threads} | {seconds / steps:.2f}"
-            print(f"| {people:,} | {rates} | {steps / peer:.1f}x | {seconds / peer / JUPEDSIM_STEP_S:.0f}x |", flush=True)
+            print(
+                f"| {people:,} | {rates} | {steps / peer:.1f}x | {seconds / peer / JUPEDSIM_STEP_S:.0f}x |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ from stationsim.station.tables import CELLULAR, LINKS_PER_SITE
 
 _EIGHTH_TURN = 1 - 0.5**0.5  # 1 - cos 45 degrees
 _LEAST_URGE = 0.005  # the chance of setting off in the densest crowd
+_FACE_TO_FACE = 0.4
 _STRAYED_M = 1.5
 _LEEWAY_M = 0.1  # somebody who stands may be nudged this far off the middle of their cell
 
@@ -57,7 +58,7 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_here:
         speed_mps = law_speed(world, intent.free_mps, intent.pace, person.density, intent.on_stairs)
         speed_mps = ti.min(speed_mps, intent.limit_mps)
         shuffle_mps = ti.min(model.shuffle_mps, intent.free_mps)
-        has_room = (person.density < model.queue_density) | (person.meter != NONE)
+        has_room = (company.leaders < model.queue_density) | (person.meter != NONE)
         urge = ti.max(speed_mps / shuffle_mps * has_room, _LEAST_URGE * (intent.limit_mps > 0))
         if not person.walking:
             urge = ti.min(urge, 1) * model.move_probability * person.free_mps / world.people_model.free_speed_mps
@@ -158,6 +159,11 @@ def gliding_velocity(world: View, person: View, intent: View, company: View) -> 
     velocity = offset / (ti.max(person.move_s, 0) + world.cellular_model.glide_s)
     velocity += at_most(company.push, 1) * (company.urgency * world.force_model.give_way_mps)
     person.move_s -= world.clock.step_s
+    # Two streams can block each other on a lattice for good, where real people would turn sideways and squeeze by.
+    is_blocked = (person.walking == 0) & (company.facing > _FACE_TO_FACE) & (intent.limit_mps > 0)
+    person.blocked_s = (person.blocked_s + world.clock.step_s) * is_blocked
+    if person.blocked_s > world.cellular_model.patience_s:
+        person.squeezes_until_ms = world.clock.now_ms + ti.cast(1000 * world.cellular_model.patience_s, int)
     person.heading = unit(intent.direction)
     if length(offset) > _STRAYED_M:
         leave_lattice(person)

@@ -6,7 +6,9 @@ from stationsim.engine.density import stencil_at
 from stationsim.engine.force import wall_push
 from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of, length
 from stationsim.engine.memory import Vec, View
+from stationsim.station.rows import NONE
 
+_MOST_SIDESTEP_MPS = 0.3
 _SIDESTEP_M = 0.5  # density is compared this far to each side
 
 
@@ -20,8 +22,8 @@ def law_speed(world: View, free_mps: float, pace: float, density: float, on_stai
 
 
 @ti.func
-def read_grid(world: View, person: View, space: View, patch: int, own: View):
-    """Take the density ahead and its slope sideways from the grid, less the marker's own share in both."""
+def read_grid(world: View, person: View, space: View, patch: int, own: View, to_go_m: float):
+    """Take the densities here, ahead and to each side from the grid, less the marker's own share in them."""
     model = world.flow_model
     heading = person.heading
     densities = ti.math.vec3(0)
@@ -40,14 +42,23 @@ def read_grid(world: View, person: View, space: View, patch: int, own: View):
                 against = 1 - dot(state.velocity, heading) / ti.max(length(person.velocity), 0.3)
                 oncoming += others * clamp(against / 2, 0, 1)
     person.flow_density = densities[0] + model.counterflow_loss * oncoming
+    person.density = (densities[1] + densities[2]) / 2
+    if person.passage != NONE and to_go_m < model.look_ahead_m + _SIDESTEP_M:
+        beyond = world.passages[person.passage].arrival_patch
+        person.flow_density = ti.select(beyond == NONE, 0, world.patch_states[ti.max(beyond, 0)].density)
     slope = (densities[2] - densities[1]) / (2 * _SIDESTEP_M)
-    person.spreading = -left_of(heading) * clamp(model.spreading_m4ps * slope, -0.3, 0.3)
+    rightward_mps = model.spreading_m4ps * slope + model.keep_side_m3ps * world.force_model.keep_side * oncoming
+    person.spreading = -left_of(heading) * clamp(rightward_mps, -_MOST_SIDESTEP_MPS, _MOST_SIDESTEP_MPS)
 
 
 @ti.func
 def continuum_velocity(world: View, person: View, intent: View, walls: View) -> Vec:
     speed_mps = law_speed(world, intent.free_mps, intent.pace, person.flow_density, intent.on_stairs)
-    speed_mps = ti.min(speed_mps, intent.limit_mps)
+    # Godunov's rule: however empty the way ahead, a crowd sends no more than the capacity. Nor does it quite stop.
+    here = world.by_density[density_row(person.density)]
+    sending = ti.select(intent.on_stairs, here.stair_sending, here.level_sending)
+    speed_mps = ti.min(speed_mps, sending * intent.pace * world.people_model.free_speed_mps)
+    speed_mps = ti.min(ti.max(speed_mps, world.flow_model.least_mps), intent.limit_mps)
     person.heading = intent.direction
     wished = speed_mps * intent.direction + person.spreading + wall_push(world, person, walls, intent.field)
     return at_most(wished, ti.max(speed_mps, length(person.spreading) - world.force_model.standing_mps))

@@ -2,13 +2,14 @@
 
 import taichi as ti
 
-from stationsim.engine.eikonal import solve_times
-from stationsim.engine.maths import density_row, fixed
+from stationsim.engine.eikonal import descent, solve_times
+from stationsim.engine.maths import density_row, dot, fixed, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR, FIXED, ROUND_S
 
 _PEAK_WINDOW_S = 30.0
 _SPEED_UNITS, _MOST_HEADS = 256, 1024
+_AGREEING = 0.3  # a cosine
 _TOLERANCE_M = 0.25
 
 
@@ -107,14 +108,11 @@ def delay_m(world: View, passage: View, patch_in_space: int) -> float:
 
 
 @ti.func
-def delay_gradient(world: View, space: View, passage: View, patch: int) -> Vec:
-    node = world.patch_nodes[patch]
-    here = patch - space.first_patch
-    rise = Vec(
-        delay_m(world, passage, node.east) - delay_m(world, passage, node.west),
-        delay_m(world, passage, node.north) - delay_m(world, passage, node.south),
-    )
-    return rise / Vec(
-        ti.select((node.east == here) | (node.west == here), 1, 2),
-        ti.select((node.north == here) | (node.south == here), 1, 2),
-    )
+def detour_at(world: View, space: View, passage: View, patch_in_space: int, field: Vec) -> Vec:
+    """What to take off the fine field's direction: the turn that the crowd gives to the coarse one."""
+    nodes = world.patch_nodes[space.first_patch :]
+    crowded = unit(descent(nodes, world.crowded_times[passage.first_detour :], patch_in_space))
+    empty = unit(descent(nodes, world.empty_times[passage.first_detour :], patch_in_space))
+    # Where two ways are equal, the grids part a little differently, and adding them would make a trap.
+    at_parting = (dot(field, empty) < _AGREEING) & (delay_m(world, passage, patch_in_space) > 1)
+    return ti.select(at_parting, field, empty) - crowded

@@ -18,7 +18,7 @@ from stationsim.station.tables import ENTRANCE
 
 SAMPLE_MS = 5000
 _TYPICAL_STAY_S = 180
-_SPREAD_PEOPLE = 2500  # with more inside at once, threads share each world's people instead of taking a world each
+_SPREAD_PEOPLE = 800  # with more inside at once, threads share each world's people instead of taking a world each
 _GPU_PEOPLE = 20_000
 
 

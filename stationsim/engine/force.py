@@ -9,11 +9,14 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import candidate_slot, candidates_at
 from stationsim.engine.state import FAR, FIXED
 from stationsim.engine.walls import is_hidden
+from stationsim.station.rows import NONE
 from stationsim.station.tables import CONTINUUM
 
 _BATCH = 44  # candidates are taken this many at a time
 _LANES = 4  # the pair loop is padded to whole vectors
 _OUT_OF_SIGHT_M = 1000.0
+_KERNEL_AREA = math.pi / 2  # of 1 - r^2 over the unit disc
+_CELL_SHARE = 0.9  # bodies that glide between cells keep this share of a cell apart
 _UNLIMITED = 2**30
 _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
@@ -32,6 +35,8 @@ class Company:
     density: float
     allowed_mps: float
     urgency: float  # up to 1, as one of two people gives way to the other
+    leaders: float  # density of those ahead who go first
+    facing: float  # up to 1, as somebody who comes the other way is near and straight ahead
     odds: float  # oncoming people less all others, weighted by nearness
 
 
@@ -42,7 +47,7 @@ def headway_speed(gap_m: float, leader_mps: float, time_gap_s: float, follow: fl
 
 
 @ti.func
-def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: float) -> Company:
+def feel_company(world: View, slot: int, person: View, intent: View, walls: View, is_marker: int) -> Company:
     """Three passes over a batch: sift by distance, gather those in sight, and sum what they do without a branch."""
     model = world.force_model
     me = world.bodies[slot]
@@ -50,17 +55,24 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
     position, heading, velocity = me.position, person.heading, me.velocity
     level, radius_m, passage, to_go_m = me.level, me.radius_m, me.passage, me.to_go_m
     sight_m, levels_in_sight, cores_m = model.sight_m, world.clock.levels_in_sight, 2 * world.people_model.core_m
+    cores_m = ti.select(is_marker, 2 * radius_m, cores_m)  # no force keeps markers apart
+    cores_m = ti.select(person.site != NONE, _CELL_SHARE * world.cellular_model.cell_m, cores_m)
     touching_m = ti.select(model.stiffness_per_s2 > 0, 2 * (radius_m + world.people_model.radius_spread_m), cores_m)
     # Read before the loop, where LLVM can see that they do not change.
     view_cosine, behind = world.by_density[density_row(person.density)].view_cosine, model.behind
     soft_overlap_m, per_range = model.soft_overlap_m, 1 / model.repulsion_range_m
     disc_ahead_m, per_disc = model.density_ahead_m, 1 / model.density_radius_m**2
-    lane, follow, dodging, keep_side = model.lane, model.follow, model.dodge, model.keep_side
+    lane, dodging, keep_side = model.lane, model.dodge, model.keep_side
+    time_gap_s = ti.max(model.time_gap_s * ti.select(intent.on_stairs, world.flights_model.stair_time_gap, 1), 1e-3)
+    # Riders are carried alike, so only somebody who stands still ahead holds one up.
+    time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
+    follow = ti.select(intent.belt_mps > 0, 1, model.follow)
     precedence, passing, yielding = me.precedence, model.passing, model.yielding
     own_mps, squeeze, oncoming_weight = dot(velocity, heading), model.squeeze, model.oncoming_density
 
     contact, parting = ti.math.ivec2(0), ti.math.ivec2(0)
-    push_ahead, push_left, steer, density, urgency, odds, allowed = 0, 0, 0, 0, 0, 0, _UNLIMITED
+    push_ahead, push_left, steer, density, urgency, odds, leaders, facing = 0, 0, 0, 0, 0, 0, 0, 0
+    allowed = _UNLIMITED
     near = candidates_at(world, position)
     sifted = ti.Vector.zero(int, _BATCH + 1)
     aheads = ti.Vector.zero(float, _BATCH + _LANES)
@@ -99,7 +111,8 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             defers[number] = (other.precedence - precedence) * is_stranger
             if apart_m2 < touching_m * touching_m:
                 away, distance_m = -unit(offset), ti.sqrt(apart_m2)
-                parting = parting + ti.cast(away * (ti.max(cores_m - distance_m, 0) / 2 * FIXED), int)
+                overlap_m = ti.max(cores_m - distance_m, 0) * (not (is_marker and opposes[number] > 0))
+                parting = parting + ti.cast(away * (overlap_m / 2 * FIXED), int)
                 touch = contact_force(world, away * ti.max(widths[number] - distance_m, 0), other.velocity - velocity)
                 contact = contact + ti.cast(touch * _FIXED_CONTACT, int)
 
@@ -117,6 +130,7 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             gives_way, has_way = clamp(deference, 0, 1), clamp(-deference, 0, 1)
             oncoming = clamp(2 * opposes[number], 0, 1)
             odds = odds + fixed(nearness * (2 * oncoming - 1))
+            facing = ti.max(facing, fixed(oncoming * nearness * cosine))
             oncoming *= 1 - gives_way
             seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine) + 10 * gives_way, 0, 1)
             strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range)
@@ -130,7 +144,9 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             density = density + fixed(in_disc * (1 + (oncoming_weight - 1) * ti.max(oncoming, has_way)))
 
             off_line = left_m / width_m
-            in_way = (leads[number] > 0) & (ahead_m > 0) & (ti.abs(off_line) < lane) & (nearness > 0)
+            goes_first = (leads[number] > 0) & (ahead_m > 0) & (nearness > 0)
+            leaders = leaders + ti.select(goes_first, fixed(nearness * (1 - oncoming)), 0)
+            in_way = goes_first & (ti.abs(off_line) < lane)
             limit = fixed(ti.min(headway_speed(gap_m, leader_mps, time_gap_s, follow), 100))
             allowed = ti.min(allowed, ti.select(in_way, limit, _UNLIMITED))
 
@@ -139,17 +155,17 @@ def feel_company(world: View, slot: int, person: View, walls: View, time_gap_s: 
             )
             steer = steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
 
-    push = (heading * push_ahead + left_of(heading) * push_left) / FIXED
-    felt_density = density * (2 / math.pi / FIXED) * per_disc
     return Company(
-        push,
-        contact / _FIXED_CONTACT,
-        parting / FIXED,
-        steer / FIXED,
-        felt_density,
-        allowed / FIXED,
-        ti.min(2 * urgency / FIXED, 1),
-        odds / FIXED,
+        push=(heading * push_ahead + left_of(heading) * push_left) / FIXED,
+        contact=contact / _FIXED_CONTACT,
+        parting=parting / FIXED,
+        steer=steer / FIXED,
+        density=density / FIXED * per_disc / _KERNEL_AREA,
+        allowed_mps=allowed / FIXED,
+        urgency=ti.min(2 * urgency / FIXED, 1),
+        leaders=leaders / FIXED / (_KERNEL_AREA * sight_m * sight_m / 2),
+        facing=facing / FIXED,
+        odds=odds / FIXED,
     )
 
 
@@ -168,6 +184,7 @@ def wall_push(world: View, person: View, walls: View, direction: Vec) -> Vec:
     push = walls.push * (person.relaxation_s * world.force_model.wall_repulsion_mps2)
     ease = ti.max(1 - ti.select(person.regime == CONTINUUM, person.flow_density, person.density) / _CROWDED, 0)
     push += walls.berth * (world.force_model.berth_steer * ease * length(person.velocity))
+    push += at_most(walls.run_off, 1) * world.force_model.run_off_mps
     return push - direction * ti.min(dot(push, direction), 0)
 
 
@@ -176,9 +193,10 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     """The velocity that the forces would settle at: driving, plus each acceleration times the relaxation time."""
     model = world.force_model
     crowding = ti.select(intent.on_stairs, world.flights_model.stair_crowding, 1.0)
-    speed_mps = ti.min(
-        intent.free_mps * world.by_density[density_row(crowding * person.density)].speed, intent.limit_mps
-    )
+    # Whoever has a turn steps forward to use it, however dense the queue.
+    has_turn = person.meter != NONE
+    share = world.by_density[density_row(ti.select(has_turn, 0, crowding * person.density))].speed
+    speed_mps = ti.min(intent.free_mps * share, intent.limit_mps)
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
     sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
     wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
@@ -187,7 +205,7 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     if model.time_gap_s > 0:
         most_mps = ti.min(
             model.top_speed * intent.free_mps,
-            ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency),
+            ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * ti.max(company.urgency, has_turn)),
         )
     if person.waiting:
         most_mps = ti.min(most_mps, ti.max(length(wished) - model.standing_mps, 0))

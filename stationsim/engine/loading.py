@@ -86,6 +86,10 @@ def by_density(model: Model) -> Table:
         spare_m2 = 1 / np.maximum(density, 1e-3) - 1 / model.flow.jam_density
         return np.maximum(1 - np.exp(-gamma * spare_m2), 0)
 
+    def sending(gamma: float) -> Floats:
+        flux = density * law(gamma)
+        return np.where(density > density[flux.argmax()], flux.max() / np.maximum(density, 1e-3), state.FAR)
+
     return state.ByDensity.table(
         DENSITY_ROWS,
         speed=looked_up(model.density.speed),
@@ -97,6 +101,8 @@ def by_density(model: Model) -> Table:
         ),
         level_law=law(model.flow.gamma),
         stair_law=law(model.flow.stair_gamma),
+        level_sending=sending(model.flow.gamma),
+        stair_sending=sending(model.flow.stair_gamma),
     )
 
 

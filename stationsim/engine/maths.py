@@ -67,6 +67,12 @@ def unit(vector: Vec) -> Vec:
 
 
 @ti.func
+def settled(vector: Vec) -> Vec:
+    """Zero in place of next to nothing: a value that decays for ever turns denormal, and slows the processor."""
+    return ti.select(ti.abs(vector) < 1e-6, 0, vector)
+
+
+@ti.func
 def fixed(value: float) -> int:
     return ti.cast(value * FIXED, int)
 

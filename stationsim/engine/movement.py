@@ -6,7 +6,7 @@ from stationsim.engine.cellular import claim_cell, gliding_velocity, leave_latti
 from stationsim.engine.continuum import continuum_velocity
 from stationsim.engine.force import Company, feel_company, force_velocity
 from stationsim.engine.intent import form_intent
-from stationsim.engine.maths import at_most, length, unit
+from stationsim.engine.maths import at_most, dot, length, settled, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.passing import count_crossings, level_at, pass_portal, step_through
 from stationsim.engine.regimes import choose_regime
@@ -20,7 +20,8 @@ from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 _FEELING_S = 0.3  # felt density is averaged over this long
 _STEPPING_OUT_M = 0.8  # from here, somebody whose way is open leaves the lattice and walks through the mouth
 _LEAVING_STRIDES = 3
-_LANDING_M = 1.0
+_LANDING_M, _STALLED_S = 1.0, 1.0  # a rider who stands this long, this near the end, cannot step off
+_GIVE_M = 0.01  # nobody walks on into a core that has pushed them back this far
 _LONGEST_STEP_M = 1.0  # tiles list no farther edges
 
 
@@ -43,14 +44,16 @@ def move_person(world: View, slot: int):
 
     company = Company(allowed_mps=FAR)
     is_marker = (person.regime == CONTINUUM) & (person.wished_regime == CONTINUUM) & (intent.belt_mps == 0)
-    if not is_marker or person.flow_density > world.flow_model.solid_density:
-        time_gap_s = world.force_model.time_gap_s * ti.select(intent.on_stairs, world.flights_model.stair_time_gap, 1)
-        time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
-        company = feel_company(world, slot, person, walls, ti.max(time_gap_s, 1e-3))
-        person.density += (company.density - person.density) * ti.min(clock.step_s / _FEELING_S, 1)
+    if not is_marker or ti.max(person.flow_density, person.density) > world.flow_model.solid_density:
+        company = feel_company(world, slot, person, intent, walls, is_marker)
+        if not is_marker:
+            person.density += (company.density - person.density) * ti.min(clock.step_s / _FEELING_S, 1)
 
     hand_over(person, company)
     velocity = next_velocity(world, number, cell, intent, company, walls)
+    if length(company.parting) > _GIVE_M:
+        away = unit(company.parting)
+        velocity -= away * ti.min(dot(velocity, away), 0)
     step = at_most(
         velocity * clock.step_s + at_most(company.parting, world.force_model.parting_mps * clock.step_s),
         _LONGEST_STEP_M,
@@ -62,8 +65,8 @@ def move_person(world: View, slot: int):
         step, mouth = stride.step, stride.mouth
     if mouth != NONE:
         step = step_through(world.edges[mouth], position, step)
-    count_crossings(world, number, walls.tile, position, step)
-    person.position, person.velocity = position + step, velocity
+    count_crossings(world, number, walls.tile, position, position + step)
+    person.position, person.velocity = position + step, settled(velocity)
     if mouth != NONE:
         pass_portal(world, number)
     record_body(world, slot, number, cell, step, intent.to_go_m, company.odds)
@@ -90,16 +93,12 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
     wished = Vec(0)
     if intent.belt_mps > 0:
         wished = riding_velocity(world, person, intent, company)
-    elif person.regime == FORCE:
-        wished = force_velocity(world, person, intent, company, walls)
     elif person.regime == CONTINUUM:
         wished = continuum_velocity(world, person, intent, walls)
-    elif stepping_out or person.site == NONE:
+    elif person.site == NONE or stepping_out:
+        # Between a lattice and a mouth there are no cells.
         leave_lattice(person)
-        direction = ti.select(stepping_out, unit(walls.mouth_aim - person.position), intent.direction)
-        allowed_mps = ti.max(company.allowed_mps, world.force_model.creep_mps * stepping_out)
-        wished = direction * ti.min(intent.free_mps, intent.limit_mps, allowed_mps)
-        person.heading = direction
+        wished = force_velocity(world, person, intent, company, walls)
     velocity = person.velocity + (wished - person.velocity) * intent.response
     velocity = at_most(velocity, ti.max(world.force_model.top_speed * person.free_mps, intent.belt_mps))
 
@@ -114,10 +113,14 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
 @ti.func
 def riding_velocity(world: View, person: View, intent: View, company: View) -> Vec:
     """An escalator carries people in every regime. One who cannot step off stalls, and that holds boarding."""
-    if company.allowed_mps < intent.belt_mps / 2 and intent.to_go_m < _LANDING_M:
+    model = world.force_model
+    speed_mps = ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency)
+    is_stalled = (dot(person.velocity, intent.direction) < intent.belt_mps / 3) & (intent.to_go_m < _LANDING_M)
+    person.blocked_s = (person.blocked_s + world.clock.step_s) * is_stalled
+    if person.blocked_s > _STALLED_S:
         world.feature_states[world.passages[person.passage].feature].blocked_ms = world.clock.now_ms
     person.heading = intent.direction
-    return intent.direction * ti.min(intent.belt_mps, ti.max(company.allowed_mps, world.force_model.creep_mps / 2))
+    return intent.direction * ti.min(intent.belt_mps, speed_mps)
 
 
 @ti.func

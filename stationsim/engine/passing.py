@@ -10,6 +10,7 @@ from stationsim.engine.walls import crosses
 from stationsim.station.rows import NONE
 from stationsim.station.tables import PLATFORM_EDGE
 
+_GRAIN = 1024  # a metre
 _BEYOND_M = (0.03, 0.15)  # a step through a mouth ends within this range beyond it, clear of the cut and of any wall
 
 
@@ -23,11 +24,13 @@ def log_crossing(world: View, number: int, feature: int, direction: int):
 
 
 @ti.func
-def count_crossings(world: View, number: int, tile_number: int, start: Vec, step: Vec):
+def count_crossings(world: View, number: int, tile_number: int, start: Vec, end: Vec):
     tile = world.tiles[tile_number]
     for entry in range(tile.end_outline, tile.end_lines):
         line = world.edges[world.tile_edges[entry].index]
-        direction = crosses(line, start, step)
+        # Rounded alike, a step's end and the next step's start are on the same side of the line.
+        first, last = ti.cast(start * _GRAIN, int), ti.cast(end * _GRAIN, int)
+        direction = crosses(line, first / _GRAIN, last / _GRAIN)
         if direction != 0:
             log_crossing(world, number, line.feature, direction)
 

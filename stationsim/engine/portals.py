@@ -124,7 +124,7 @@ def admit(world: View, number: int, meter: View) -> bool:
         person.heading = left_of(along)
         person.velocity = left_of(along) * (person.free_mps / 2)
         person.in_ms = clock.end_ms
-        person.progress_ms, person.anchor_ms = person.in_ms, person.in_ms
+        person.progress_ms = person.in_ms
         space = world.spaces[meter.space]
         person.regime = world.areas[world.cells[space.first_cell + cell_at(world, space, spot)].area].regime
         slot = clock.inside + ti.atomic_add(clock.newcomers, 1)

@@ -19,7 +19,7 @@ _AT_PORTAL_BIN, _SHORT_QUEUE = 3, 4
 _LEAST_EFFICIENCY = 0.1
 _ROUNDS_PER_PLAN = 4
 _COMMITTED_M = 1.0  # nobody this near an open portal turns away
-_OPPOSED_WEIGHT = 2.0  # a queue on the far side counts double, which sorts two-way gates into one-way lanes
+_OPPOSED_WEIGHT = 2.0  # a queue on the far side counts double, which sorts gates and stairs into one-way use
 
 
 @ti.func
@@ -128,7 +128,7 @@ def waiting_s(world: View, number: int, to_go_m: float) -> float:
     bins = world.queue_bins[number * QUEUE_BINS + whole :]
     before = ti.select(whole > 0, world.queue_bins[number * QUEUE_BINS + ti.max(whole - 1, 0)].nearer, 0)
     ahead = before + (bins[0].nearer - before) * (place - whole)
-    if passage.back != NONE and passage.metered:
+    if passage.back != NONE:
         ahead += _OPPOSED_WEIGHT * world.queue_bins[passage.back * QUEUE_BINS + QUEUE_BINS // 3].nearer
     return ahead / served_per_s(world, number)
 
@@ -152,7 +152,9 @@ def choose_passage(world: View, number: int, cell: int, position: Vec):
                     to_go_m = read_way(world, passage, cell, position).to_go_m
                     walk_s = walking_s(world, option, space, cell, to_go_m, person.free_mps)
                     # Those ahead pass while one walks, so the longer of the two times counts.
-                    local_s = ti.max(walk_s, patience * waiting_s(world, option, to_go_m))
+                    wait_s = patience * waiting_s(world, option, to_go_m)
+                    # At a shut door nobody passes meanwhile, and a walk only fills time that is lost anyway.
+                    local_s = ti.select(state.shut, model.idle_walk * walk_s + wait_s, ti.max(walk_s, wait_s))
                     seconds += (
                         local_s + effort * passage.effort_s + passage.taste_s * chance(world, TASTE, number, option)
                     )

@@ -17,10 +17,10 @@ _started: str | None = None
 def start(device: str, prefer_gpu: bool = False) -> str:
     """Start on "cpu", "gpu" or "auto", and return the device in use. A process keeps the device that it began with."""
     global _started
-    if device == "gpu" and not _has_gpu():
+    if device == "gpu" and not has_gpu():
         raise InputError("--device gpu: no CUDA GPU was found. Use --device cpu.")
     if _started is None:
-        _started = "gpu" if device == "gpu" or (device == "auto" and prefer_gpu and _has_gpu()) else "cpu"
+        _started = "gpu" if device == "gpu" or (device == "auto" and prefer_gpu and has_gpu()) else "cpu"
         with contextlib.redirect_stdout(io.StringIO()), _new_threads_spread():
             ti.init(
                 arch=ti.cuda if _started == "gpu" else ti.cpu,
@@ -62,5 +62,5 @@ def _new_threads_spread() -> Iterator[None]:
                 os.sched_setaffinity(thread, {cores[number % len(cores)]})
 
 
-def _has_gpu() -> bool:
+def has_gpu() -> bool:
     return bool(is_arch_supported(ti.cuda))

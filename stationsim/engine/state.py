@@ -55,7 +55,7 @@ class Person(Row):
     position: Pair
     velocity: Pair
     heading: Pair
-    detour: Pair  # gradient of the crowd's part of the travel-time field
+    detour: Pair  # what the crowd takes off the direction of the travel-time field
     space: int
     passage: int = NONE  # none: there is no way on
     regime: int
@@ -78,6 +78,8 @@ class Person(Row):
     vacated: int = NONE
     move_s: float  # left of the present move
     walking: int
+    blocked_s: float  # face to face with somebody
+    squeezes_until_ms: int
 
     goal: int
     came_by: int = NONE  # the passage that would take them back
@@ -91,7 +93,6 @@ class Person(Row):
     best_m: float = FAR  # least distance to go
     progress_ms: int
     anchor: Pair  # moves to the person whenever they are a metre from it
-    anchor_ms: int
     strides: int  # how often it has moved
     force_rounds: int
     continuum_rounds: int
@@ -218,6 +219,8 @@ class ByDensity(Row):
     ticks: int
     level_law: float
     stair_law: float
+    level_sending: float  # the share of the free speed at which this density makes the capacity
+    stair_sending: float
 
 
 class Number(Row):

@@ -3,20 +3,19 @@
 import taichi as ti
 
 from stationsim.engine.continuum import read_grid
-from stationsim.engine.density import delay_gradient, deposit, stencil_at
-from stationsim.engine.maths import PHASE, at_most, chance, clamp, density_row, dot, length
+from stationsim.engine.density import deposit, detour_at, stencil_at
+from stationsim.engine.maths import PHASE, chance, clamp, density_row, dot, length, settled
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.regimes import choose_regime
 from stationsim.engine.routes import join_count
 from stationsim.engine.state import ROUND_S
-from stationsim.engine.ways import cell_at
+from stationsim.engine.ways import cell_at, read_way
 from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
 _STRIDE_M = 1.0
 _PROGRESS_M = 0.5
-_BAFFLED_MS = 20_000  # somebody who has not taken a stride for this long ignores detours
-_MOST_DETOUR = 8.0
+_BAFFLED_MS = 20_000  # after this long without getting nearer, people give up detours until they do
 
 
 @ti.func
@@ -31,7 +30,7 @@ def be_counted(world: View, slot: int):
         person.continuum_rounds = person.continuum_rounds + (regime == CONTINUUM)
         person.cellular_rounds = person.cellular_rounds + (regime == CELLULAR)
         if length(person.position - person.anchor) > _STRIDE_M:
-            person.anchor, person.anchor_ms, person.strides = person.position, clock.now_ms, person.strides + 1
+            person.anchor, person.strides = person.position, person.strides + 1
         if not (clock.evacuating and world.areas[cell.area].safe):
             person.safe_ms = NONE
         elif person.safe_ms == NONE:
@@ -56,18 +55,23 @@ def take_bearings(world: View, slot: int):
     if world.filings[slot].regime != NONE:
         person = world.people[body.person]
         space = world.spaces[person.space]
-        cell = world.cells[space.first_cell + cell_at(world, space, person.position)]
+        cell_number = cell_at(world, space, person.position)
+        cell = world.cells[space.first_cell + cell_number]
         rounds = ti.cast(world.routes_model.rethink_s / ROUND_S, int)
         if clock.replan or (clock.round + ti.cast(chance(world, PHASE, body.person, 0) * rounds, int)) % rounds == 0:
             person.rethink = 1
         choose_regime(world, person, cell, body.to_go_m)
-        if person.wished_regime == CONTINUUM or person.regime == CONTINUUM:
-            read_grid(world, person, space, cell.patch, stencil_at(world, space, cell.patch, person.position))
+        if person.wished_regime == CONTINUUM:
+            read_grid(
+                world, person, space, cell.patch, stencil_at(world, space, cell.patch, person.position), body.to_go_m
+            )
 
         detour = Vec(0)
         if person.passage != NONE and world.passage_states[person.passage].has_detours:
             # Near the portal the crowd is one's own queue, and a way round it would be jumping the queue.
             weight = clamp(2 * body.to_go_m / ti.max(world.force_model.queue_reach_m, 1) - 0.7, 0, 1)
-            if weight > 0 and clock.now_ms - person.anchor_ms < _BAFFLED_MS:
-                detour = weight * delay_gradient(world, space, world.passages[person.passage], cell.patch)
-        person.detour = (person.detour + at_most(detour, _MOST_DETOUR)) / 2
+            if weight > 0 and clock.now_ms - person.progress_ms < _BAFFLED_MS:
+                passage = world.passages[person.passage]
+                field = read_way(world, passage, cell_number, person.position).direction
+                detour = weight * detour_at(world, space, passage, cell.patch - space.first_patch, field)
+        person.detour = settled((person.detour + detour) / 2)

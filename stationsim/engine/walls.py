@@ -6,6 +6,7 @@ from stationsim.engine.maths import clamp, dot, left_of, length, quick_exp
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR
 from stationsim.station.rows import NONE
+from stationsim.station.tables import WALL_REACH_M
 
 _JAMB_GAP_M = 0.25
 _SLACK_M = 0.005
@@ -18,6 +19,7 @@ class Walls:
     screen_m: float  # to any wall that may hide somebody
     push: Vec  # sum of exp((radius - distance) / range) along the normals
     berth: Vec  # sum of normals, each fading out at the berth that the person likes to keep
+    run_off: Vec  # the same for mouths that only let people in, such as an escalator's landing
     contact: Vec  # sum of overlaps along the normals
     mouth_m: float  # to the mouth of the person's own passage
     mouth_meter: int
@@ -28,9 +30,8 @@ class Walls:
 def feel_walls(world: View, person: View, space: View) -> Walls:
     position = person.position
     square = ti.cast(position - space.corner, int)
-    walls = Walls(
-        space.first_tile + square.y * space.columns + square.x, FAR, FAR, Vec(0), Vec(0), Vec(0), FAR, NONE, Vec(0)
-    )
+    walls = Walls(nearest_m=FAR, screen_m=FAR, mouth_m=FAR, mouth_meter=NONE)
+    walls.tile = space.first_tile + square.y * space.columns + square.x
     tile = world.tiles[walls.tile]
     for entry in range(tile.first, tile.end_outline):
         edge = world.edges[world.tile_edges[entry].index]
@@ -53,6 +54,8 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
                 )
                 walls.berth += away * ti.max(1 / distance_m - 1 / person.berth_m, 0)
                 walls.contact += away / distance_m * ti.max(overlap_m, 0)
+        elif edge.passage == NONE:
+            walls.run_off += left_of(along) * (ti.max(1 - distance_m / WALL_REACH_M, 0) * in_front)
         elif (edge.passage == person.passage) & in_front & (distance_m < walls.mouth_m):
             inset_m = ti.min(_JAMB_GAP_M, edge.length_m / 2)
             aim = edge.start + along * clamp(along_m, inset_m, edge.length_m - inset_m) - left_of(along) * 0.1
@@ -61,12 +64,10 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
 
 
 @ti.func
-def crosses(edge: View, start: Vec, step: Vec) -> int:
+def crosses(edge: View, start: Vec, end: Vec) -> int:
     """1 if a step crosses an edge towards its left, -1 towards its right, else 0."""
-    offset = start - edge.start
-    normal = left_of(edge.along)
-    before_m = dot(offset, normal)
-    after_m = before_m + dot(step, normal)
+    offset, step = start - edge.start, end - start
+    before_m, after_m = dot(offset, left_of(edge.along)), dot(end - edge.start, left_of(edge.along))
     direction = 0
     if (before_m > 0) != (after_m > 0):
         along_m = dot(offset + step * (before_m / (before_m - after_m)), edge.along)
@@ -80,7 +81,7 @@ def is_hidden(world: View, tile_number: int, position: Vec, offset: Vec) -> int:
     tile = world.tiles[tile_number]
     hidden = 0
     for entry in range(tile.first, tile.end_screens):
-        hidden = hidden | crosses(world.edges[world.tile_edges[entry].index], position, offset)
+        hidden = hidden | crosses(world.edges[world.tile_edges[entry].index], position, position + offset)
     return hidden
 
 
@@ -109,7 +110,9 @@ def keep_off_walls(world: View, tile_number: int, position: Vec, wished: Vec, op
             distance_m = ti.max(length(away), 1e-6)
             closing_m = -dot(stride.step, away) / distance_m
             if edge.passage == open_passage:
-                if stage == 2 and crosses(edge, position, stride.step) < 0:
+                # A step that ends on the line counts, or rounding could carry somebody over it unnoticed.
+                inward = left_of(edge.along) * _SLACK_M
+                if stage == 2 and crosses(edge, position + inward, position + stride.step - inward) < 0:
                     stride.mouth = number
             elif stage == 0:
                 # Somebody who has just come through a mouth is nearer than a core to it, and is eased away.

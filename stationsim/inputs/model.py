@@ -79,6 +79,7 @@ class Force(Record):
     yielding: Weight
     minority: Weight
     berth_m: float = Field(ge=0.01, le=1.25)
+    run_off_mps: float = Field(ge=0, le=3)
     berth_steer: Share
     give_way_mps: Share
     queue_reach_m: float = Field(ge=0, le=100)
@@ -111,9 +112,11 @@ class Flow(Record):
     gamma: Rate
     stair_gamma: Rate
     jam_density: Density
+    least_mps: Share
     counterflow_loss: Weight
     look_ahead_m: float = Field(ge=0, le=1)
     spreading_m4ps: Weight
+    keep_side_m3ps: Weight
     solid_density: Density
     force_density: Density
     hall_width_m: Metres
@@ -139,6 +142,7 @@ class Cellular(Record):
     friction: float = Field(ge=0, lt=1)
     move_probability: float = Field(gt=0, le=1)
     shuffle_mps: Speed
+    patience_s: Duration
     queue_density: Density
     glide_s: float = Field(ge=0.125, le=1)
     apron_m: Metres
@@ -151,6 +155,7 @@ class Routes(Record):
     margin_share: Share
     taste_s: Seconds
     door_taste_s: Seconds
+    idle_walk: Share
     patience_spread: Share
     climb_effort_spm: Weight
     descent_effort_spm: Weight

@@ -67,10 +67,13 @@ def build_station(layout: Layout, model: Model, regime: str) -> Station:
     patches = np.concatenate([raster.patches for raster in rasters])
     patches["space"] = np.repeat(np.arange(len(spaces)), patch_counts)
     features = Feature.stack(portals.features)
-    for passage in passages[passages["belt_mps"] > 0]:
-        raster = rasters[passage["next_space"]]
-        patch = raster.patch_of_cell[raster.cell_at(passage["arrival"])]
-        features["landing_patch"][passage["feature"]] = space_rows["first_patch"][passage["next_space"]] + patch
+    for passage in passages:
+        if passage["next_space"] != NONE:
+            raster = rasters[passage["next_space"]]
+            patch = raster.patch_of_cell[raster.cell_at(passage["arrival"])]
+            passage["arrival_patch"] = space_rows["first_patch"][passage["next_space"]] + patch
+    ways_off = passages[passages["belt_mps"] > 0]
+    features["landing_patch"][ways_off["feature"]] = ways_off["arrival_patch"]
 
     pixels = np.concatenate([raster.nearest_cell.ravel() for raster in rasters])
     tables = {

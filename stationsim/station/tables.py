@@ -133,6 +133,7 @@ class Passage(Row):
     effort_s: float
     taste_s: float
     arrival: Pair  # a point just beyond it
+    arrival_patch: int = NONE
     first_way: int  # its travel-time field: a row of `ways` for each cell of its space
     way_unit_m: float
     first_detour: int  # the crowd's part of that field: a row for each patch of its space
