@@ -63,6 +63,7 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_here:
         if not person.walking:
             urge = ti.min(urge, 1) * model.move_probability * person.free_mps / world.people_model.free_speed_mps
         moves = chance(world, SETTING_OFF, number, clock.age) < urge
+        owed_s = ti.min(person.move_s, 0) * person.walking  # a move that fell due between two ticks
         person.walking = 0
         if moves or joining:
             origin = ti.select(joining, site_here, person.site)
@@ -94,12 +95,16 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_here:
                             weight *= not joining
                         elif not moves:
                             weight = ti.exp(-4 * model.beta * length(step))
+                        elif joining and progress_m < speed_mps * model.glide_s:
+                            weight *= 0.01  # too near to reach without breaking stride
                         total += weight
                         if link > -2 and chance(world, CELL_CHOICE, number, clock.age * 16 + link) * total < weight:
                             # Timed by progress, so that a zigzag is as quick as the straight line that it stands for.
                             walked_m = clamp(progress_m, 0.7 * length(step), length(step))
                             person.claim = site
-                            person.claim_s = walked_m / ti.max(speed_mps, shuffle_mps) - joining * model.glide_s
+                            person.claim_s = walked_m / ti.max(speed_mps, shuffle_mps) + ti.select(
+                                joining, -model.glide_s, owed_s
+                            )
             if person.claim != NONE:
                 state = world.site_states[person.claim]
                 claim = claim_of(chance(world, PRIORITY, number, clock.age), number)
@@ -153,10 +158,11 @@ def leave_lattice(person: View):
 
 @ti.func
 def gliding_velocity(world: View, person: View, intent: View, company: View) -> Vec:
+    glide_s = world.cellular_model.glide_s
     offset = world.sites[person.site].position - person.position
     if person.move_s < -world.cellular_model.beat_s:
         offset -= at_most(offset, _LEEWAY_M)
-    velocity = offset / (ti.max(person.move_s, 0) + world.cellular_model.glide_s)
+    velocity = offset / ti.max(person.move_s + glide_s, ti.select(person.walking, world.clock.step_s, glide_s))
     velocity += at_most(company.push, 1) * (company.urgency * world.force_model.give_way_mps)
     person.move_s -= world.clock.step_s
     # Two streams can block each other on a lattice for good, where real people would turn sideways and squeeze by.

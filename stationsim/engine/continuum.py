@@ -4,11 +4,12 @@ import taichi as ti
 
 from stationsim.engine.density import stencil_at
 from stationsim.engine.force import wall_push
-from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of, length
+from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of
 from stationsim.engine.memory import Vec, View
 from stationsim.station.rows import NONE
 
 _MOST_SIDESTEP_MPS = 0.3
+_ALONG = 0.8  # the cosine between headings above which nobody counts as oncoming
 _SIDESTEP_M = 0.5  # density is compared this far to each side
 
 
@@ -36,11 +37,12 @@ def read_grid(world: View, person: View, space: View, patch: int, own: View, to_
             number = stencil.patches[corner]
             state = world.patch_states[number]
             own_share = ti.select(own.patches == number, own.shares, 0).sum()
+            # In a thick crowd a body takes room that another would have filled, so it counts after all.
+            own_share *= ti.max(1 - state.density / model.solid_density / 2, 0)
             others = ti.max(state.density - own_share / world.patches[number].weighted_m2, 0) * stencil.shares[corner]
             densities[probe] += others
             if probe == 0:
-                against = 1 - dot(state.velocity, heading) / ti.max(length(person.velocity), 0.3)
-                oncoming += others * clamp(against / 2, 0, 1)
+                oncoming += others * clamp(_ALONG - dot(state.heading, heading), 0, 2) / (1 + _ALONG)
     person.flow_density = densities[0] + model.counterflow_loss * oncoming
     person.density = (densities[1] + densities[2]) / 2
     if person.passage != NONE and to_go_m < model.look_ahead_m + _SIDESTEP_M:
@@ -58,7 +60,10 @@ def continuum_velocity(world: View, person: View, intent: View, walls: View) -> 
     here = world.by_density[density_row(person.density)]
     sending = ti.select(intent.on_stairs, here.stair_sending, here.level_sending)
     speed_mps = ti.min(speed_mps, sending * intent.pace * world.people_model.free_speed_mps)
-    speed_mps = ti.min(ti.max(speed_mps, world.flow_model.least_mps), intent.limit_mps)
+    # Whoever has a turn steps forward to use it, however dense the queue.
+    least_mps = ti.select(person.meter != NONE, intent.free_mps / 2, world.flow_model.least_mps)
+    speed_mps = ti.min(ti.max(speed_mps, least_mps), intent.limit_mps)
     person.heading = intent.direction
-    wished = speed_mps * intent.direction + person.spreading + wall_push(world, person, walls, intent.field)
-    return at_most(wished, ti.max(speed_mps, length(person.spreading) - world.force_model.standing_mps))
+    sideways = person.spreading + wall_push(world, person, walls, intent.field)
+    # Sideways speed falls with the forward speed, so that a queue stands still.
+    return speed_mps * intent.direction + at_most(sideways, speed_mps / 2)

@@ -8,7 +8,7 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR, FIXED, ROUND_S
 
 _PEAK_WINDOW_S = 30.0
-_SPEED_UNITS, _MOST_HEADS = 256, 1024
+_SPEED_UNITS, _HEADING_UNITS, _MOST_HEADS = 256, 64, 1024
 _AGREEING = 0.3  # a cosine
 _TOLERANCE_M = 0.25
 
@@ -44,13 +44,16 @@ def stencil_at(world: View, space: View, own_patch: int, point: Vec) -> Stencil:
 
 
 @ti.func
-def deposit(world: View, stencil: View, velocity: Vec):
+def deposit(world: View, stencil: View, velocity: Vec, heading: Vec):
     for corner in ti.static(range(4)):
         world.patch_states[stencil.patches[corner]].gathered += fixed(stencil.shares[corner])
     state = world.patch_states[stencil.patches[0]]
     # Atomic sums are the cost here, so velocity goes to one patch, with the head count in its lowest bits.
     state.gathered_vx += ti.cast(velocity.x * _SPEED_UNITS, int) * _MOST_HEADS + 1
     state.gathered_vy += ti.cast(velocity.y * _SPEED_UNITS, int)
+    state.gathered_heading += (ti.cast(heading.x * _HEADING_UNITS, int) << 16) + ti.cast(
+        heading.y * _HEADING_UNITS, int
+    )
 
 
 @ti.func
@@ -64,7 +67,9 @@ def settle_patch(world: View, number: int):
         heads = state.gathered_vx & _MOST_HEADS - 1
         if heads > 0:
             state.velocity = Vec(state.gathered_vx // _MOST_HEADS, state.gathered_vy) / (heads * _SPEED_UNITS)
-        state.gathered, state.gathered_vx, state.gathered_vy = 0, 0, 0
+            both = state.gathered_heading
+            state.heading = Vec((both + 0x8000) >> 16, both << 16 >> 16) / (heads * _HEADING_UNITS)
+        state.gathered, state.gathered_vx, state.gathered_vy, state.gathered_heading = 0, 0, 0, 0
         state.person_seconds += density * ROUND_S
         state.travel_m += state.velocity * (density * ROUND_S)
 

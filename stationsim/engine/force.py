@@ -16,7 +16,8 @@ _BATCH = 44  # candidates are taken this many at a time
 _LANES = 4  # the pair loop is padded to whole vectors
 _OUT_OF_SIGHT_M = 1000.0
 _KERNEL_AREA = math.pi / 2  # of 1 - r^2 over the unit disc
-_CELL_SHARE = 0.9  # bodies that glide between cells keep this share of a cell apart
+_BUMPING_M = 0.12  # cores this far apart could meet within a step
+_LEANING_M = 0.03
 _UNLIMITED = 2**30
 _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
@@ -31,6 +32,8 @@ class Company:
     push: Vec  # sum of weighted exponentials along the normals
     contact: Vec  # acceleration from touching bodies
     parting: Vec  # half of each overlap of cores
+    nearest: Vec  # the way to the nearest body, if it is about to be bumped; else zero
+    nearest_velocity: Vec
     steer: float  # to the left, as a share of the free speed
     density: float
     allowed_mps: float
@@ -56,14 +59,15 @@ def feel_company(world: View, slot: int, person: View, intent: View, walls: View
     level, radius_m, passage, to_go_m = me.level, me.radius_m, me.passage, me.to_go_m
     sight_m, levels_in_sight, cores_m = model.sight_m, world.clock.levels_in_sight, 2 * world.people_model.core_m
     cores_m = ti.select(is_marker, 2 * radius_m, cores_m)  # no force keeps markers apart
-    cores_m = ti.select(person.site != NONE, _CELL_SHARE * world.cellular_model.cell_m, cores_m)
-    touching_m = ti.select(model.stiffness_per_s2 > 0, 2 * (radius_m + world.people_model.radius_spread_m), cores_m)
+    bodies_m = 2 * (radius_m + world.people_model.radius_spread_m)
+    touching_m = ti.select(model.stiffness_per_s2 > 0, bodies_m, cores_m + _BUMPING_M * (not is_marker))
     # Read before the loop, where LLVM can see that they do not change.
     view_cosine, behind = world.by_density[density_row(person.density)].view_cosine, model.behind
     soft_overlap_m, per_range = model.soft_overlap_m, 1 / model.repulsion_range_m
     disc_ahead_m, per_disc = model.density_ahead_m, 1 / model.density_radius_m**2
     lane, dodging, keep_side = model.lane, model.dodge, model.keep_side
     time_gap_s = ti.max(model.time_gap_s * ti.select(intent.on_stairs, world.flights_model.stair_time_gap, 1), 1e-3)
+    time_gap_s *= 1 + model.narrow_gap * walls.narrowness
     # Riders are carried alike, so only somebody who stands still ahead holds one up.
     time_gap_s = ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
     follow = ti.select(intent.belt_mps > 0, 1, model.follow)
@@ -73,6 +77,7 @@ def feel_company(world: View, slot: int, person: View, intent: View, walls: View
     contact, parting = ti.math.ivec2(0), ti.math.ivec2(0)
     push_ahead, push_left, steer, density, urgency, odds, leaders, facing = 0, 0, 0, 0, 0, 0, 0, 0
     allowed = _UNLIMITED
+    nearest_m2, nearest_person, nearest, nearest_velocity = FAR, 0, Vec(0), Vec(0)
     near = candidates_at(world, position)
     sifted = ti.Vector.zero(int, _BATCH + 1)
     aheads = ti.Vector.zero(float, _BATCH + _LANES)
@@ -110,11 +115,21 @@ def feel_company(world: View, slot: int, person: View, intent: View, walls: View
             opposes[number] = -dot(other.heading, heading) * is_stranger
             defers[number] = (other.precedence - precedence) * is_stranger
             if apart_m2 < touching_m * touching_m:
+                if apart_m2 < nearest_m2 or (apart_m2 == nearest_m2 and other.person < nearest_person):
+                    nearest_m2, nearest_person, nearest, nearest_velocity = (
+                        apart_m2,
+                        other.person,
+                        offset,
+                        other.velocity,
+                    )
                 away, distance_m = -unit(offset), ti.sqrt(apart_m2)
                 overlap_m = ti.max(cores_m - distance_m, 0) * (not (is_marker and opposes[number] > 0))
                 parting = parting + ti.cast(away * (overlap_m / 2 * FIXED), int)
-                touch = contact_force(world, away * ti.max(widths[number] - distance_m, 0), other.velocity - velocity)
-                contact = contact + ti.cast(touch * _FIXED_CONTACT, int)
+                if model.stiffness_per_s2 > 0:
+                    overlap = away * ti.max(widths[number] - distance_m, 0)
+                    contact = contact + ti.cast(
+                        contact_force(world, overlap, other.velocity - velocity) * _FIXED_CONTACT, int
+                    )
 
         for spare in ti.static(range(_LANES - 1)):
             aheads[kept + spare], lefts[kept + spare], widths[kept + spare] = _OUT_OF_SIGHT_M, 0, 1
@@ -159,6 +174,8 @@ def feel_company(world: View, slot: int, person: View, intent: View, walls: View
         push=(heading * push_ahead + left_of(heading) * push_left) / FIXED,
         contact=contact / _FIXED_CONTACT,
         parting=parting / FIXED,
+        nearest=nearest,
+        nearest_velocity=nearest_velocity,
         steer=steer / FIXED,
         density=density / FIXED * per_disc / _KERNEL_AREA,
         allowed_mps=allowed / FIXED,
@@ -176,6 +193,19 @@ def contact_force(world: View, overlap: Vec, slip: Vec) -> Vec:
     tangent = left_of(unit(overlap))
     grip_per_s = ti.min(model.sliding_friction_per_ms * length(overlap), _MOST_GRIP / world.clock.step_s)
     return model.stiffness_per_s2 * overlap + grip_per_s * dot(slip, tangent) * tangent
+
+
+@ti.func
+def without_bumping(world: View, velocity: Vec, company: View) -> Vec:
+    """Each of two people may close half the gap between their cores in a step, and lean in just enough to be felt."""
+    result = velocity
+    distance_m = length(company.nearest)
+    if distance_m > 0:
+        towards = company.nearest / distance_m
+        gap_m = ti.max(distance_m - 2 * world.people_model.core_m + _LEANING_M, 0)
+        closing_mps = gap_m / (2 * world.clock.step_s) + ti.max(dot(company.nearest_velocity, towards), 0) / 2
+        result -= towards * ti.max(dot(velocity, towards) - closing_mps, 0)
+    return result
 
 
 @ti.func

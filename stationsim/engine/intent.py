@@ -9,7 +9,7 @@ from stationsim.engine.ways import read_way
 from stationsim.station.rows import NONE
 
 NO_PASSAGE = -2  # matches no edge, whereas a wall's passage is NONE
-_AIMING_M = 0.4  # the field ends at the mouth, so from here people aim straight through it
+_AIMING_M = 0.5  # the field ends at the mouth, so from here people aim straight through it
 _BRAKING_S = 0.4
 _BACKING_MPS = 0.5
 
@@ -41,8 +41,10 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
         intent.field, intent.to_go_m, intent.limit_mps = course.direction, course.to_go_m, FAR
         intent.pace, intent.belt_mps, intent.on_stairs = passage.pace, passage.belt_mps, passage.on_stairs
         intent.free_mps *= passage.pace
+        if course.to_go_m > 2 * walls.mouth_m + 1:
+            walls.mouth_m = FAR  # it is near, but behind a wall
         if walls.mouth_m < _AIMING_M:
-            intent.direction = unit(walls.mouth_aim - person.position)
+            intent.direction = walls.mouth_aim
         elif course.to_go_m < FAR:
             intent.direction = unit(course.direction - person.detour)
 

@@ -26,7 +26,7 @@ def quick_exp(power: float) -> float:
     y = y * y
     y = y * y
     y = y * y
-    return y * y
+    return ti.max(y * y - 2e-5, 0)  # exactly nothing from far away
 
 
 @ti.func

@@ -4,9 +4,9 @@ import taichi as ti
 
 from stationsim.engine.cellular import claim_cell, gliding_velocity, leave_lattice
 from stationsim.engine.continuum import continuum_velocity
-from stationsim.engine.force import Company, feel_company, force_velocity
+from stationsim.engine.force import Company, feel_company, force_velocity, without_bumping
 from stationsim.engine.intent import form_intent
-from stationsim.engine.maths import at_most, dot, length, settled, unit
+from stationsim.engine.maths import at_most, dot, length, settled
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.passing import count_crossings, level_at, pass_portal, step_through
 from stationsim.engine.regimes import choose_regime
@@ -21,7 +21,6 @@ _FEELING_S = 0.3  # felt density is averaged over this long
 _STEPPING_OUT_M = 0.8  # from here, somebody whose way is open leaves the lattice and walks through the mouth
 _LEAVING_STRIDES = 3
 _LANDING_M, _STALLED_S = 1.0, 1.0  # a rider who stands this long, this near the end, cannot step off
-_GIVE_M = 0.01  # nobody walks on into a core that has pushed them back this far
 _LONGEST_STEP_M = 1.0  # tiles list no farther edges
 
 
@@ -38,6 +37,8 @@ def move_person(world: View, slot: int):
         choose_passage(world, number, cell_number, position)
     walls = feel_walls(world, person, space)
     intent = form_intent(world, number, cell_number, walls)
+    if dot(person.heading, person.heading) < 0.5:  # at the start, or after an exact about-turn
+        person.heading = ti.select(length(intent.direction) > 0.5, intent.direction, Vec(1, 0))
     if person.rethink:
         choose_regime(world, person, cell, intent.to_go_m)
         person.rethink = 0
@@ -51,9 +52,8 @@ def move_person(world: View, slot: int):
 
     hand_over(person, company)
     velocity = next_velocity(world, number, cell, intent, company, walls)
-    if length(company.parting) > _GIVE_M:
-        away = unit(company.parting)
-        velocity -= away * ti.min(dot(velocity, away), 0)
+    if not is_marker:
+        velocity = without_bumping(world, velocity, company)
     step = at_most(
         velocity * clock.step_s + at_most(company.parting, world.force_model.parting_mps * clock.step_s),
         _LONGEST_STEP_M,
@@ -89,7 +89,7 @@ def hand_over(person: View, company: View):
 @ti.func
 def next_velocity(world: View, number: int, cell: View, intent: View, company: View, walls: View) -> Vec:
     person = world.people[number]
-    stepping_out = (walls.mouth_m < _STEPPING_OUT_M) & (intent.keep_back_m == 0)
+    stepping_out = (person.meter != NONE) | ((walls.mouth_m < _STEPPING_OUT_M) & (intent.keep_back_m == 0))
     wished = Vec(0)
     if intent.belt_mps > 0:
         wished = riding_velocity(world, person, intent, company)

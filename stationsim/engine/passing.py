@@ -11,6 +11,7 @@ from stationsim.station.rows import NONE
 from stationsim.station.tables import PLATFORM_EDGE
 
 _GRAIN = 1024  # a metre
+_OUTSIDE = 100  # weighs against a leg whose ends a point is not between
 _BEYOND_M = (0.03, 0.15)  # a step through a mouth ends within this range beyond it, clear of the cut and of any wall
 
 
@@ -67,13 +68,15 @@ def pass_portal(world: View, number: int):
 
 @ti.func
 def level_at(world: View, space: View, position: Vec) -> float:
-    """On a flight, the level at the nearest point of its centre line."""
+    """On a flight, the level is even across each leg, and fans round each bend."""
     level, nearest_m = space.level, FAR
     for number in range(space.first_leg, space.end_leg):
         leg = world.legs[number]
-        span = leg.end - leg.start
-        share = clamp(dot(position - leg.start, span) / dot(span, span), 0, 1)
-        distance_m = length(position - leg.start - share * span)
-        if distance_m < nearest_m:
-            level, nearest_m = leg.start_level + share * (leg.end_level - leg.start_level), distance_m
+        behind_m, ahead_m = dot(position - leg.start, leg.start_normal), dot(leg.end - position, leg.end_normal)
+        share = clamp(behind_m / ti.max(behind_m + ahead_m, 1e-6), 0, 1)
+        off_leg_m = length(position - leg.start - share * (leg.end - leg.start)) - _OUTSIDE * ti.min(
+            behind_m, ahead_m, 0
+        )
+        if off_leg_m < nearest_m:
+            level, nearest_m = leg.start_level + share * (leg.end_level - leg.start_level), off_leg_m
     return level

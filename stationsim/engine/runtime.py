@@ -29,6 +29,8 @@ def start(device: str, prefer_gpu: bool = False) -> str:
                 cpu_max_num_threads=threads(),
                 # Otherwise a loop of under 512 turns, such as one over worlds or fields, gets a single thread.
                 make_cpu_multithreading_loop=False,
+                # Fast arithmetic rounds differently in each kernel, and a seed must not depend on which one runs it.
+                fast_math=False,
                 # LLVM does this work anyway, in a fraction of the time.
                 advanced_optimization=False,
             )

@@ -132,6 +132,8 @@ class PatchState(Row):
     gathered: int  # people, shared out among the nearest four patches
     gathered_vx: int
     gathered_vy: int
+    gathered_heading: int
+    heading: Pair  # the mean, which is short where streams oppose each other
     density: float
     velocity: Pair
     recent_density: float

@@ -25,7 +25,7 @@ def be_counted(world: View, slot: int):
         person = world.people[body.person]
         space = world.spaces[person.space]
         cell = world.cells[space.first_cell + cell_at(world, space, person.position)]
-        deposit(world, stencil_at(world, space, cell.patch, person.position), person.velocity)
+        deposit(world, stencil_at(world, space, cell.patch, person.position), person.velocity, person.heading)
         person.force_rounds = person.force_rounds + (regime == FORCE)
         person.continuum_rounds = person.continuum_rounds + (regime == CONTINUUM)
         person.cellular_rounds = person.cellular_rounds + (regime == CELLULAR)

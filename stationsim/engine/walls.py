@@ -2,7 +2,7 @@
 
 import taichi as ti
 
-from stationsim.engine.maths import clamp, dot, left_of, length, quick_exp
+from stationsim.engine.maths import clamp, dot, left_of, length, quick_exp, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR
 from stationsim.station.rows import NONE
@@ -20,10 +20,11 @@ class Walls:
     push: Vec  # sum of exp((radius - distance) / range) along the normals
     berth: Vec  # sum of normals, each fading out at the berth that the person likes to keep
     run_off: Vec  # the same for mouths that only let people in, such as an escalator's landing
+    narrowness: float  # 0 unless walls are near on both sides; 2 if they touch
     contact: Vec  # sum of overlaps along the normals
     mouth_m: float  # to the mouth of the person's own passage
     mouth_meter: int
-    mouth_aim: Vec  # a point just beyond that mouth, clear of its jambs
+    mouth_aim: Vec  # the direction through that mouth, clear of its jambs; from beside it, to its front
 
 
 @ti.func
@@ -33,6 +34,7 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
     walls = Walls(nearest_m=FAR, screen_m=FAR, mouth_m=FAR, mouth_meter=NONE)
     walls.tile = space.first_tile + square.y * space.columns + square.x
     tile = world.tiles[walls.tile]
+    one_sided = Vec(0)
     for entry in range(tile.first, tile.end_outline):
         edge = world.edges[world.tile_edges[entry].index]
         offset = position - edge.start
@@ -53,13 +55,18 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
                     away / distance_m * quick_exp(ti.min(overlap_m, model.soft_overlap_m) / model.wall_range_m)
                 )
                 walls.berth += away * ti.max(1 / distance_m - 1 / person.berth_m, 0)
+                nearness = ti.max(1 - distance_m / WALL_REACH_M, 0)
+                walls.narrowness += nearness
+                one_sided += away / distance_m * nearness
                 walls.contact += away / distance_m * ti.max(overlap_m, 0)
         elif edge.passage == NONE:
             walls.run_off += left_of(along) * (ti.max(1 - distance_m / WALL_REACH_M, 0) * in_front)
         elif (edge.passage == person.passage) & in_front & (distance_m < walls.mouth_m):
             inset_m = ti.min(_JAMB_GAP_M, edge.length_m / 2)
-            aim = edge.start + along * clamp(along_m, inset_m, edge.length_m - inset_m) - left_of(along) * 0.1
-            walls.mouth_m, walls.mouth_meter, walls.mouth_aim = distance_m, edge.meter, aim
+            beyond_m = ti.select((along_m > 0) & (along_m < edge.length_m), 0.1, -_JAMB_GAP_M)
+            aim = edge.start + along * clamp(along_m, inset_m, edge.length_m - inset_m) - left_of(along) * beyond_m
+            walls.mouth_m, walls.mouth_meter, walls.mouth_aim = distance_m, edge.meter, unit(aim - position)
+    walls.narrowness = ti.min(walls.narrowness - length(one_sided), 2)
     return walls
 
 
@@ -114,6 +121,8 @@ def keep_off_walls(world: View, tile_number: int, position: Vec, wished: Vec, op
                 inward = left_of(edge.along) * _SLACK_M
                 if stage == 2 and crosses(edge, position + inward, position + stride.step - inward) < 0:
                     stride.mouth = number
+            elif not edge.solid and dot(offset, left_of(edge.along)) < -_SLACK_M:
+                pass  # the back of a mouth: the far side of a gate, in a line that people can walk round
             elif stage == 0:
                 # Somebody who has just come through a mouth is nearer than a core to it, and is eased away.
                 free_m = ti.max(distance_m - core_m, -_SLACK_M)

@@ -68,6 +68,7 @@ class Force(Record):
     stiffness_per_s2: float = Field(ge=0, le=5000)
     sliding_friction_per_ms: float = Field(ge=0, le=10000)
     time_gap_s: float = Field(ge=0, le=5)
+    narrow_gap: Weight
     follow: Share
     lane: Share
     creep_mps: Share

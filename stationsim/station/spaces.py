@@ -98,7 +98,10 @@ def _narrow_gaps(walkable: BaseGeometry) -> BaseGeometry:
     gaps = shapely.shortest_line(corners[corner], edges[edge])
     inner = walkable.buffer(-_HAIRLINE_M / 5)
     shapely.prepare(inner)
-    gaps = gaps[shapely.contains(inner, shapely.centroid(gaps))]
+    # A wall drawn up to an edge can miss it by a rounding error, which leaves no room for a test of what is inside.
+    own = np.flatnonzero(outline.juts)[corner]
+    touching = (shapely.length(gaps) < _HAIRLINE_M) & (edge != own) & (edge != outline.previous[own])
+    gaps = gaps[touching | shapely.contains(inner, shapely.centroid(gaps))]
     return shapely.union_all(shapely.buffer(gaps, _HAIRLINE_M, cap_style="square"))
 
 

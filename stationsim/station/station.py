@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import shapely
+from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 
@@ -23,6 +24,7 @@ from stationsim.station.zoning import zone_cells
 
 MOST_PIXELS = 150_000_000  # 6 square kilometres of rectangles round spaces
 MOST_WAYS = 1_000_000_000  # cells times the passages out of their space: 4 GB
+_OVERLAP_CELLS = 10
 _LEVELS_IN_SIGHT = 0.45
 
 
@@ -126,9 +128,18 @@ def _legs(space: Space) -> Table:
     if not space.flight:
         return Leg.table(0)
     points = shapely.get_coordinates(space.flight.geometry)
-    walked_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
-    level = np.interp(walked_m, [0, walked_m[-1]], [space.flight.from_level, space.flight.to_level])
-    return Leg.table(len(points) - 1, start=points[:-1], end=points[1:], start_level=level[:-1], end_level=level[1:])
+    length_m = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    along = np.diff(points, axis=0) / length_m[:, None]
+    normal = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
+    normal *= 2 / (normal**2).sum(axis=1, keepdims=True)
+    level = np.interp(
+        np.append(0, np.cumsum(length_m)), [0, length_m.sum()], [space.flight.from_level, space.flight.to_level]
+    )
+    ends = {"": points, "_normal": normal, "_level": level}
+    columns = {f"start{name}": at[:-1] for name, at in ends.items()} | {
+        f"end{name}": at[1:] for name, at in ends.items()
+    }
+    return Leg.table(len(along), **columns)
 
 
 def _zoned_tables(
@@ -157,7 +168,10 @@ def _zoned_tables(
 
 def _lattice(space: Space, raster: Raster, areas: Table, area: Ints, passages: Table, model: Model) -> Lattice:
     outline = raster.outline
-    wanted = (areas["regime"] == CELLULAR)[area]
+    # The lattice reaches past a zone's edge, so that people can step out of the zone before they leave the lattice.
+    zoned = np.zeros_like(raster.is_open)
+    zoned[raster.is_open] = (areas["regime"] == CELLULAR)[area]
+    wanted = (ndimage.maximum_filter(zoned, 2 * _OVERLAP_CELLS + 1) if zoned.any() else zoned)[raster.is_open]
     anchors = outline[np.isin(outline["passage"], np.flatnonzero(passages["has_apron"]))]
     if not areas["fixed"].all():
         reach_m = model.cellular.apron_m + 2 * model.cellular.cell_m

@@ -37,6 +37,8 @@ class Leg(Row):
 
     start: Pair
     end: Pair
+    start_normal: Pair  # of the line that halves the bend there, scaled to measure along the leg
+    end_normal: Pair
     start_level: float
     end_level: float
 
