@@ -3,10 +3,10 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 SYNC := $(UV) sync --locked --inexact --python $(PYTHON)
 
-.PHONY: help setup run test lint ci bench
+.PHONY: help setup run test lint ci bench capacities
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: .venv/.synced ## Install the locked dependencies into .venv
 
@@ -25,7 +25,10 @@ ci: lint test ## Do what CI does
 
 bench: $(UV) ## Time stationsim beside JuPedSim
 	$(SYNC) --group bench
-	$(BIN)/python validation/benchmark.py
+	$(BIN)/python -m validation.benchmark
+
+capacities: setup ## Measure the default model's flows and speeds
+	$(BIN)/python -m validation.capacities
 
 $(UV):
 	$(PYTHON) -m venv .uv

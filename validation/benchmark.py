@@ -18,8 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
-import stationsim
 from stationsim.inputs.shipped import shipped_folder
+from tests.inputs.plans import box, line
+from tests.scenes import Scene, crowd
 
 RUN_OFF_M = 40  # empty hall before the exit, so that nobody leaves while the clock runs
 JUPEDSIM_STEP_S = 0.01
@@ -27,31 +28,16 @@ SPELLS = 3
 SPELL_S = 5.0
 
 
-def hall_files(folder: Path, people: int) -> Path:
+def hall(people: int) -> Scene:
     side = math.sqrt(people)
-
-    def box(kind: str, right: float) -> dict:
-        ring = [[0, 0], [right, 0], [right, side], [0, side], [0, 0]]
-        return {"properties": {"kind": kind, "name": kind}, "geometry": {"type": "Polygon", "coordinates": [ring]}}
-
-    line = {"type": "LineString", "coordinates": [[side + RUN_OFF_M, 0], [side + RUN_OFF_M, side]]}
-    features = [
-        box("floor", side + RUN_OFF_M),
-        box("zone", side),
-        {"properties": {"kind": "entrance"}, "geometry": line},
-    ]
-    layout = folder / "hall.geojson"
-    layout.write_text(
-        json.dumps({"type": "FeatureCollection", "features": [{"type": "Feature"} | f for f in features]})
-    )
-    layout.with_suffix(".toml").write_text(f'[[crowd]]\nzone = "zone"\ncount = {people}\n')
-    return layout
+    right = side + RUN_OFF_M
+    features = [box("floor", 0, 0, right, side), box("zone", 0, 0, side, side, name="start")]
+    return Scene([*features, line("entrance", (right, 0), (right, side))], crowd(zone="start", count=people))
 
 
 def time_stationsim(people: int, device: str) -> tuple[float, float]:
     """Person-steps and person-seconds a second."""
-    with tempfile.TemporaryDirectory() as folder:
-        simulation = stationsim.Simulation(hall_files(Path(folder), people), regime="force", device=device)
+    simulation = hall(people).start(regime="force", device=device)
     simulation.step(SPELL_S)
     spells = []
     for _ in range(SPELLS):
@@ -94,7 +80,7 @@ def time_jupedsim(people: int) -> float:
 
 def in_new_process(people: int, device: str, threads: int) -> tuple[float, float]:
     """Taichi fixes its threads when it starts."""
-    command = [sys.executable, __file__, "--only", str(people), "--device", device]
+    command = [sys.executable, "-m", "validation.benchmark", "--only", str(people), "--device", device]
     environment = os.environ | {"STATIONSIM_THREADS": str(threads)}
     return tuple(json.loads(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout))
 

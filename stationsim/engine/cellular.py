@@ -49,67 +49,69 @@ def trace_at(world: View, state: View) -> float:
 
 @ti.func
 def claim_cell(world: View, number: int, intent: View, company: View, site_here: int):
-    """If it is this person's moment, choose among eight neighbours and staying by exp(-beta cost), and claim one."""
+    """If it is this person's moment and they set off, claim a cell. Somebody who has none always claims one."""
     person, model, clock = world.people[number], world.cellular_model, world.clock
     joining = person.site == NONE
-    beat_ms = ti.cast(1000 * model.beat_s, int)
-    on_beat = clock.now_ms % beat_ms < 1000 * clock.step_s
+    on_beat = clock.now_ms % ti.cast(1000 * model.beat_s, int) < 1000 * clock.step_s
     if joining or (person.move_s < clock.step_s and (person.walking or on_beat)):
         speed_mps = law_speed(world, intent.free_mps, intent.pace, person.density, intent.on_stairs)
         speed_mps = ti.min(speed_mps, intent.limit_mps)
         shuffle_mps = ti.min(model.shuffle_mps, intent.free_mps)
-        has_room = (company.leaders < model.queue_density) | (person.meter != NONE)
-        urge = ti.max(speed_mps / shuffle_mps * has_room, _LEAST_URGE * (intent.limit_mps > 0))
+        urge = speed_mps / shuffle_mps * (company.leaders < model.queue_density)
+        urge = ti.max(urge, _LEAST_URGE * (intent.limit_mps > 0))
         if not person.walking:
             urge = ti.min(urge, 1) * model.move_probability * person.free_mps / world.people_model.free_speed_mps
-        moves = chance(world, SETTING_OFF, number, clock.age) < urge
-        owed_s = ti.min(person.move_s, 0) * person.walking  # a move that fell due between two ticks
+        sets_off = chance(world, SETTING_OFF, number, clock.age) < urge
+        # A move that fell due between two ticks is made up for, and a newcomer's body already trails its cell.
+        owed_s = ti.select(joining, -model.glide_s, ti.min(person.move_s, 0) * person.walking)
         person.walking = 0
-        if moves or joining:
-            origin = ti.select(joining, site_here, person.site)
-            start = ti.select(joining, person.position, world.sites[origin].position)
-            space, passage = world.spaces[person.space], world.passages[person.passage]
-            bias = person.detour - left_of(person.heading) * clamp(company.steer, -1, 1)
-            start_m = 0.0
-            total = 0.0
-            # Option -2 is to stay, and -1 the cell underfoot. Each later option takes over with its share of the weight so far.
-            for link in range(-2, LINKS_PER_SITE):
-                site = origin
-                if link >= 0:
-                    site = world.site_links[origin * LINKS_PER_SITE + link].index
-                if site != NONE:
-                    state = world.site_states[site]
-                    is_free = (state.owner == NONE) & ((state.shaded_age != clock.age) | (joining & (link < 0)))
-                    if link == -2 or is_free:
-                        target = ti.select(link == -2, start, world.sites[site].position)
-                        to_go_m = read_way(world, passage, cell_at(world, space, target), target).to_go_m
-                        start_m = ti.select(link == -2, to_go_m, start_m)
-                        step = target - start
-                        progress_m = start_m - to_go_m
-                        slope_m = (progress_m - dot(bias, step)) / ti.max(length(intent.field - bias), 0.5)
-                        cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)
-                        weight = ti.exp(-model.beta * cost) * (to_go_m >= intent.keep_back_m or progress_m < 0)
-                        if link == -2:
-                            still = length(person.velocity) < shuffle_mps / 2
-                            weight = ti.exp(-model.beta * ti.select(still, model.stay_cost, model.halt_cost))
-                            weight *= not joining
-                        elif not moves:
-                            weight = ti.exp(-4 * model.beta * length(step))
-                        elif joining and progress_m < speed_mps * model.glide_s:
-                            weight *= 0.01  # too near to reach without breaking stride
-                        total += weight
-                        if link > -2 and chance(world, CELL_CHOICE, number, clock.age * 16 + link) * total < weight:
-                            # Timed by progress, so that a zigzag is as quick as the straight line that it stands for.
-                            walked_m = clamp(progress_m, 0.7 * length(step), length(step))
-                            person.claim = site
-                            person.claim_s = walked_m / ti.max(speed_mps, shuffle_mps) + ti.select(
-                                joining, -model.glide_s, owed_s
-                            )
-            if person.claim != NONE:
-                state = world.site_states[person.claim]
+        if sets_off or joining:
+            move = choose_move(world, number, intent, company, site_here, speed_mps * sets_off)
+            if move.site != NONE:
+                person.claim, person.claim_s = move.site, move.walked_m / ti.max(speed_mps, shuffle_mps) + owed_s
                 claim = claim_of(chance(world, PRIORITY, number, clock.age), number)
-                ti.atomic_min(state.lowest_claim, claim)
-                ti.atomic_max(state.highest_claim, claim)
+                ti.atomic_min(world.site_states[move.site].lowest_claim, claim)
+                ti.atomic_max(world.site_states[move.site].highest_claim, claim)
+
+
+@ti.dataclass
+class Move:
+    site: int
+    walked_m: float  # by progress, so that a zigzag is as quick as the straight line that it stands for
+
+
+@ti.func
+def choose_move(world: View, number: int, intent: View, company: View, site_here: int, speed_mps: float) -> Move:
+    """One of the eight neighbours, or staying, with weight exp(-beta cost). A newcomer may take the cell underfoot."""
+    person, model, clock = world.people[number], world.cellular_model, world.clock
+    space, passage = world.spaces[person.space], world.passages[person.passage]
+    joining = person.site == NONE
+    origin = ti.select(joining, site_here, person.site)
+    start = ti.select(joining, person.position, world.sites[origin].position)
+    start_m = read_way(world, passage, cell_at(world, space, start), start).to_go_m
+    bias = person.detour - left_of(person.heading) * clamp(company.steer, -1, 1)
+    is_still = length(person.velocity) < ti.min(model.shuffle_mps, intent.free_mps) / 2
+    total = ti.exp(-model.beta * ti.select(is_still, model.stay_cost, model.halt_cost)) * (not joining)
+    move = Move(NONE, 0)
+    for link in range(-1, LINKS_PER_SITE):
+        site = ti.select(link < 0, origin, world.site_links[origin * LINKS_PER_SITE + ti.max(link, 0)].index)
+        state = world.site_states[ti.max(site, 0)]
+        if site != NONE and state.owner == NONE and (state.shaded_age != clock.age or link < 0):
+            target = world.sites[site].position
+            step = target - start
+            to_go_m = read_way(world, passage, cell_at(world, space, target), target).to_go_m
+            progress_m = start_m - to_go_m
+            slope_m = (progress_m - dot(bias, step)) / ti.max(length(intent.field - bias), 0.5)
+            cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)
+            if joining:
+                # One who stands takes the nearest cell, and one who walks a cell far enough not to break stride.
+                cost = ti.select(speed_mps > 0, cost + 2 * (progress_m < speed_mps * model.glide_s), 4 * length(step))
+            weight = ti.exp(-model.beta * cost) * (to_go_m >= intent.keep_back_m or progress_m < 0)
+            # Each option takes over with its share of the weight so far, which needs no list of them.
+            total += weight
+            if chance(world, CELL_CHOICE, number, clock.age * 16 + link) * total < weight:
+                move = Move(site, clamp(progress_m, 0.7 * length(step), length(step)))
+    return move
 
 
 @ti.func

@@ -7,7 +7,7 @@ follow, and then a copy of the other tables for each world.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import taichi as ti
@@ -18,7 +18,9 @@ from stationsim.inputs.errors import InputError
 from stationsim.station.rows import Table
 
 if TYPE_CHECKING:
-    Words = View = Vec = Any
+    Words: TypeAlias = Any
+    View: TypeAlias = Any
+    Vec: TypeAlias = Any
 else:
     Words = ti.types.ndarray(ti.i32, ndim=1)
     View = ti.template()  # a world, a table or a row, as the classes below present it
@@ -118,7 +120,7 @@ class World:
     def __init__(self, schema: Schema, words: Words, shift: Expr) -> None:
         self._schema, self._words, self._shift = schema, words, shift
 
-    def __getattr__(self, name: str) -> "Rows | Record":
+    def __getattr__(self, name: str) -> View:
         tables = self._schema.tables
         if name not in tables:
             raise AttributeError(name)
@@ -140,7 +142,7 @@ class Rows:
     def count(self) -> Expr:
         return _word(self._words, self._count_place)
 
-    def __getitem__(self, index: Expr | slice) -> "Rows | Record":
+    def __getitem__(self, index: Expr | slice) -> View:
         """A row; or, for `rows[first:]`, the table as counted from that row."""
         first = index.start if isinstance(index, slice) else index
         address = _known_small(self._offset + first * (self._dtype.itemsize // 4))
@@ -153,7 +155,8 @@ class Record:
     _data_oriented = True
 
     def __init__(self, words: Words, address: Expr, dtype: np.dtype[np.void]) -> None:
-        self._words, self._address, self._columns = words, address, dtype.fields or {}
+        self._words, self._address = words, address
+        self._columns: Mapping[str, Any] = dtype.fields or {}
 
     def __getattr__(self, name: str) -> Expr:
         if name not in self._columns:

@@ -3,8 +3,9 @@
 import taichi as ti
 
 from stationsim.engine.cellular import claim_cell, gliding_velocity, leave_lattice
+from stationsim.engine.company import Company, feel_company
 from stationsim.engine.continuum import continuum_velocity
-from stationsim.engine.force import Company, feel_company, force_velocity, without_bumping
+from stationsim.engine.force import force_velocity, without_bumping
 from stationsim.engine.intent import form_intent
 from stationsim.engine.maths import at_most, dot, length, settled
 from stationsim.engine.memory import Vec, View
@@ -125,7 +126,7 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
 
 @ti.func
 def precedence_of(world: View, person: View, to_go_m: float, odds: float) -> float:
-    """Queues let others off and through, and a stream gives way to a thinner one. Without that, either seals the way."""
+    """Queues let others off and through, and a stream gives way to a thinner one. Else either seals the way."""
     space, model = world.spaces[person.space], world.force_model
     is_leaving = (space.first_leg != space.end_leg) | (person.strides - person.strides_at_portal < _LEAVING_STRIDES)
     is_passing = (is_leaving | (to_go_m > model.queue_reach_m) | (person.meter != NONE)) & (person.waiting == 0)

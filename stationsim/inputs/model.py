@@ -190,7 +190,6 @@ class Flights(Record):
     stair_down_per_ms: Rate
     ramp_per_ms: Rate
     ramp_slowing: Weight
-    stair_time_gap: float = Field(ge=0.1, le=2)
     stair_crowding: float = Field(ge=0, le=2)
 
 

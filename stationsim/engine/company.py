@@ -1,0 +1,214 @@
+"""What the people in sight do to somebody: the pair loop, where most of a run's time goes."""
+
+import math
+
+import taichi as ti
+
+from stationsim.engine.maths import clamp, density_row, dot, fixed, least, left_of, length, quick_exp, unit
+from stationsim.engine.memory import Vec, View
+from stationsim.engine.neighbours import candidate_slot, candidates_at
+from stationsim.engine.state import FAR, FIXED
+from stationsim.engine.walls import is_hidden
+
+_BATCH = 28  # candidates are taken this many at a time
+_LANES = 4  # the last pass is padded to whole vectors
+_OUT_OF_SIGHT_M = 1000.0
+_KERNEL_AREA = math.pi / 2  # of 1 - r^2 over the unit disc
+_BUMPING_M = 0.12  # cores this far apart could meet within a step
+_UNLIMITED = 2**30
+_FIXED_CONTACT = FIXED // 64
+_VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
+_MOST_GRIP = 0.3  # the share of a sliding speed that one contact may remove in a step
+
+# A batch of neighbours, one row for each thing known of them, so that the last pass reads whole vectors.
+_AHEAD, _LEFT, _WIDTH, _SPEED, _LEADS, _OPPOSES, _DEFERS = range(7)
+
+
+@ti.dataclass
+class Company:
+    push: Vec  # sum of weighted exponentials along the normals
+    contact: Vec  # acceleration from touching bodies
+    parting: Vec  # half of each overlap of cores
+    nearest: Vec  # the way to the nearest body, if it is about to be bumped; else zero
+    nearest_velocity: Vec
+    steer: float  # to the left, as a share of the free speed
+    density: float
+    allowed_mps: float  # by the headway
+    urgency: float  # up to 1, as one of two people gives way to the other
+    leaders: float  # density of those ahead who go first
+    facing: float  # up to 1, as somebody who comes the other way is near and straight ahead
+    odds: float  # oncoming people less all others, weighted by nearness
+
+
+@ti.dataclass
+class Sums:
+    """A company's sums in fixed point, which the order of the neighbours cannot change."""
+
+    push_ahead: int
+    push_left: int
+    contact: ti.math.ivec2
+    parting: ti.math.ivec2
+    nearest_m2: float
+    nearest_person: int
+    nearest: Vec
+    nearest_velocity: Vec
+    steer: int
+    density: int
+    allowed: int
+    urgency: int
+    leaders: int
+    facing: int
+    odds: int
+
+
+@ti.func
+def feel_company(world: View, slot: int, person: View, intent: View, walls: View, is_marker: int) -> Company:
+    """Three passes over each batch: sift by distance, gather those in sight, and sum what they do."""
+    me, bodies = world.bodies[slot], world.bodies[0:]
+    position, level, heading = me.position, me.level, person.heading
+    sight_m, levels_in_sight = world.force_model.sight_m, world.clock.levels_in_sight
+    sums = Sums(nearest_m2=FAR, allowed=_UNLIMITED)
+    near = candidates_at(world, position)
+    sifted = ti.Vector.zero(int, _BATCH + 1)
+    batch = ti.Matrix.zero(float, _DEFERS + 1, _BATCH + _LANES)
+    done = 0
+    while done < near.count:
+        # Sifting without a branch is quicker than a branch that the processor cannot predict.
+        kept = 0
+        for number in range(done, ti.min(done + _BATCH, near.count)):
+            other_slot = candidate_slot(near, number)
+            other = bodies[other_slot]
+            offset = other.position - position
+            in_sight = (dot(offset, offset) < sight_m * sight_m) & (ti.abs(other.level - level) < levels_in_sight)
+            sifted[kept] = other_slot
+            kept = kept + ti.cast(in_sight & (other_slot != slot), int)
+        done = done + _BATCH
+        gather(world, me, heading, walls, is_marker, sifted, kept, batch, sums)
+        add_up(world, me, person, intent, walls, batch, kept, sums)
+
+    return Company(
+        push=(heading * sums.push_ahead + left_of(heading) * sums.push_left) / FIXED,
+        contact=sums.contact / _FIXED_CONTACT,
+        parting=sums.parting / FIXED,
+        nearest=sums.nearest,
+        nearest_velocity=sums.nearest_velocity,
+        steer=sums.steer / FIXED,
+        density=sums.density / (FIXED * _KERNEL_AREA * world.force_model.density_radius_m**2),
+        allowed_mps=sums.allowed / FIXED,
+        urgency=ti.min(2 * sums.urgency / FIXED, 1),
+        leaders=sums.leaders / (FIXED * _KERNEL_AREA / 2 * sight_m * sight_m),
+        facing=sums.facing / FIXED,
+        odds=sums.odds / FIXED,
+    )
+
+
+@ti.func
+def gather(
+    world: View, me: View, heading: Vec, walls: View, is_marker: int, sifted: View, kept: int, batch: View, sums: View
+):
+    """Fill a batch in the person's own frame, and deal with the few who are hidden or touching."""
+    bodies, position, radius_m = world.bodies[0:], me.position, me.radius_m
+    passage, to_go_m, precedence = me.passage, me.to_go_m, me.precedence
+    is_springy = world.force_model.stiffness_per_s2 > 0
+    cores_m = 2 * ti.select(is_marker, radius_m, world.people_model.core_m)  # no force keeps markers apart
+    bodies_m = 2 * (radius_m + world.people_model.radius_spread_m)
+    touching_m = ti.select(is_springy, bodies_m, cores_m + _BUMPING_M * (not is_marker))
+    for number in range(kept):
+        other = bodies[sifted[number]]
+        offset = other.position - position
+        apart_m2 = dot(offset, offset)
+        if apart_m2 > walls.screen_m**2:
+            if is_hidden(world, walls.tile, position, offset):
+                offset, apart_m2 = heading * _OUT_OF_SIGHT_M, FAR
+        is_stranger = other.passage != passage
+        batch[_AHEAD, number], batch[_LEFT, number] = dot(offset, heading), dot(offset, left_of(heading))
+        batch[_WIDTH, number], batch[_SPEED, number] = radius_m + other.radius_m, dot(other.velocity, heading)
+        # Of two bound for one passage only the nearer holds the other up, so they cannot wait for each other.
+        batch[_LEADS, number] = is_stranger | (other.to_go_m < to_go_m)
+        # By heading and not by velocity, so that two streams still see each other as oncoming once they stand.
+        batch[_OPPOSES, number] = -dot(other.heading, heading) * is_stranger
+        batch[_DEFERS, number] = (other.precedence - precedence) * is_stranger
+
+        if apart_m2 < touching_m * touching_m:
+            if apart_m2 < sums.nearest_m2 or (apart_m2 == sums.nearest_m2 and other.person < sums.nearest_person):
+                sums.nearest_m2, sums.nearest_person = apart_m2, other.person
+                sums.nearest, sums.nearest_velocity = offset, other.velocity
+            away, distance_m = -unit(offset), ti.sqrt(apart_m2)
+            overlap_m = ti.max(cores_m - distance_m, 0) * (not (is_marker and batch[_OPPOSES, number] > 0))
+            sums.parting = sums.parting + ti.cast(away * (overlap_m / 2 * FIXED), int)
+            if is_springy:
+                overlap = away * ti.max(batch[_WIDTH, number] - distance_m, 0)
+                touch = contact_force(world, overlap, other.velocity - me.velocity)
+                sums.contact = sums.contact + ti.cast(touch * _FIXED_CONTACT, int)
+    for spare in ti.static(range(_LANES - 1)):
+        batch[_AHEAD, kept + spare], batch[_WIDTH, kept + spare] = _OUT_OF_SIGHT_M, 1
+
+
+@ti.func
+def add_up(world: View, me: View, person: View, intent: View, walls: View, batch: View, kept: int, sums: View):
+    """No branch, and nothing read from the world inside the loop, so that LLVM takes four people at a time."""
+    model = world.force_model
+    view_cosine, behind = world.by_density[density_row(person.density)].view_cosine, model.behind
+    soft_overlap_m, per_range, per_sight = model.soft_overlap_m, 1 / model.repulsion_range_m, 1 / model.sight_m**2
+    disc_ahead_m, per_disc, oncoming_density = (
+        model.density_ahead_m,
+        1 / model.density_radius_m**2,
+        model.oncoming_density,
+    )
+    squeeze, passing, yielding = model.squeeze, model.passing, model.yielding
+    lane, dodging, keep_side, own_mps = model.lane, model.dodge, model.keep_side, dot(me.velocity, person.heading)
+    time_gap_s = ti.max(model.time_gap_s * (1 + model.narrow_gap * walls.narrowness), 1e-3)
+    # Riders are carried alike, so only somebody who stands still ahead holds one up.
+    per_time_gap = 1 / ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
+    follow = ti.select(intent.belt_mps > 0, 1, model.follow)
+
+    for number in range((kept + _LANES - 1) & -_LANES):
+        ahead_m, left_m, width_m = batch[_AHEAD, number], batch[_LEFT, number], batch[_WIDTH, number]
+        leader_mps, opposes = batch[_SPEED, number], batch[_OPPOSES, number]
+        apart_m2 = ahead_m * ahead_m + left_m * left_m + 1e-12
+        per_m = ti.rsqrt(apart_m2)
+        gap_m, cosine, off_line = apart_m2 * per_m - width_m, ahead_m * per_m, left_m / width_m
+        nearness = ti.max(1 - apart_m2 * per_sight, 0)
+
+        deference = batch[_DEFERS, number] * clamp(1.5 + 2 * opposes, 0, 1)  # none to those who walk along
+        gives_way, has_way = clamp(deference, 0, 1), clamp(-deference, 0, 1)
+        oncoming = clamp(2 * opposes, 0, 1)
+        sums.odds = sums.odds + fixed(nearness * (2 * oncoming - 1))
+        sums.facing = ti.max(sums.facing, fixed(oncoming * nearness * cosine))
+        oncoming *= 1 - gives_way
+
+        seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine) + 10 * gives_way, 0, 1)
+        strength = quick_exp(least(-gap_m, soft_overlap_m) * per_range)
+        sums.urgency = ti.max(sums.urgency, fixed(strength * (gives_way + has_way)))
+        strength *= behind + (1 - behind) * seen
+        strength *= 1 + least(-squeeze * oncoming, -passing * has_way) + yielding * gives_way
+        sums.push_ahead = sums.push_ahead - fixed(strength * cosine)
+        sums.push_left = sums.push_left - fixed(strength * left_m * per_m)
+
+        in_disc = ti.max(1 - ((ahead_m - disc_ahead_m) ** 2 + left_m**2) * per_disc, 0)
+        sums.density = sums.density + fixed(in_disc * (1 + (1 - oncoming_density) * least(-oncoming, -has_way)))
+
+        goes_first = (batch[_LEADS, number] > 0) & (ahead_m > 0) & (nearness > 0)
+        sums.leaders = sums.leaders + ti.select(goes_first, fixed(nearness * (1 - oncoming)), 0)
+        limit = fixed(ti.min(headway_speed(gap_m, leader_mps, per_time_gap, follow), 100))
+        sums.allowed = ti.min(sums.allowed, ti.select(goes_first & (ti.abs(off_line) < lane), limit, _UNLIMITED))
+
+        dodge = (
+            clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) * (2 / 3), 0)
+        )
+        sums.steer = sums.steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
+
+
+@ti.func
+def headway_speed(gap_m: float, leader_mps: float, per_time_gap: float, follow: float) -> float:
+    """The speed at which the gap ahead lasts one time gap (Tordeux et al. 2016), plus a share of the leader's."""
+    return ti.max(gap_m, 0) * per_time_gap + follow * ti.max(leader_mps, 0)
+
+
+@ti.func
+def contact_force(world: View, overlap: Vec, slip: Vec) -> Vec:
+    """Helbing's body force and sliding friction, as an acceleration. `overlap` points away from the other body."""
+    model = world.force_model
+    tangent = left_of(unit(overlap))
+    grip_per_s = ti.min(model.sliding_friction_per_ms * length(overlap), _MOST_GRIP / world.clock.step_s)
+    return model.stiffness_per_s2 * overlap + grip_per_s * dot(slip, tangent) * tangent
