@@ -48,7 +48,7 @@ def trace_at(world: View, state: View) -> float:
 
 
 @ti.func
-def claim_cell(world: View, number: int, intent: View, company: View, site_here: int):
+def claim_cell(world: View, number: int, intent: View, company: View, site_ahead: int):
     """If it is this person's moment and they set off, claim a cell. Somebody who has none always claims one."""
     person, model, clock = world.people[number], world.cellular_model, world.clock
     joining = person.site == NONE
@@ -63,10 +63,10 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_here:
             urge = ti.min(urge, 1) * model.move_probability * person.free_mps / world.people_model.free_speed_mps
         sets_off = chance(world, SETTING_OFF, number, clock.age) < urge
         # A move that fell due between two ticks is made up for, and a newcomer's body already trails its cell.
-        owed_s = ti.select(joining, -model.glide_s, ti.min(person.move_s, 0) * person.walking)
+        owed_s = ti.select(joining, -model.glide_s - clock.step_s, ti.min(person.move_s, 0) * person.walking)
         person.walking = 0
         if sets_off or joining:
-            move = choose_move(world, number, intent, company, site_here, speed_mps * sets_off)
+            move = choose_move(world, number, intent, company, site_ahead, speed_mps * sets_off)
             if move.site != NONE:
                 person.claim, person.claim_s = move.site, move.walked_m / ti.max(speed_mps, shuffle_mps) + owed_s
                 claim = claim_of(chance(world, PRIORITY, number, clock.age), number)
@@ -81,12 +81,12 @@ class Move:
 
 
 @ti.func
-def choose_move(world: View, number: int, intent: View, company: View, site_here: int, speed_mps: float) -> Move:
-    """One of the eight neighbours, or staying, with weight exp(-beta cost). A newcomer may take the cell underfoot."""
+def choose_move(world: View, number: int, intent: View, company: View, site_ahead: int, speed_mps: float) -> Move:
+    """One of the eight neighbours, or staying, with weight exp(-beta cost). A newcomer chooses round `site_ahead`."""
     person, model, clock = world.people[number], world.cellular_model, world.clock
     space, passage = world.spaces[person.space], world.passages[person.passage]
     joining = person.site == NONE
-    origin = ti.select(joining, site_here, person.site)
+    origin = ti.select(joining, site_ahead, person.site)
     start = ti.select(joining, person.position, world.sites[origin].position)
     start_m = read_way(world, passage, cell_at(world, space, start), start).to_go_m
     bias = person.detour - left_of(person.heading) * clamp(company.steer, -1, 1)
@@ -105,7 +105,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_here
             cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)
             if joining:
                 # One who stands takes the nearest cell, and one who walks a cell far enough not to break stride.
-                cost = ti.select(speed_mps > 0, cost + 2 * (progress_m < speed_mps * model.glide_s), 4 * length(step))
+                cost = ti.select(speed_mps > 0, cost + 2 * (progress_m < speed_mps * (model.glide_s + clock.step_s)), 4 * length(step))
             weight = ti.exp(-model.beta * cost) * (to_go_m >= intent.keep_back_m or progress_m < 0)
             # Each option takes over with its share of the weight so far, which needs no list of them.
             total += weight

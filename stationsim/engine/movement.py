@@ -95,7 +95,7 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
     if intent.belt_mps > 0:
         wished = riding_velocity(world, person, intent, company)
     elif person.regime == CONTINUUM:
-        wished = continuum_velocity(world, person, intent, walls)
+        wished = continuum_velocity(world, person, intent, company, walls)
     elif person.site == NONE or stepping_out:
         # Between a lattice and a mouth there are no cells.
         leave_lattice(person)
@@ -107,7 +107,13 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
         velocity = gliding_velocity(world, person, intent, company)
     wants_cell = (person.wished_regime == CELLULAR) & (intent.belt_mps == 0) & (person.passage != NONE)
     if wants_cell and not stepping_out and (person.site != NONE or cell.site != NONE):
-        claim_cell(world, number, intent, company, cell.site)
+        site_ahead = cell.site
+        lead = person.velocity * world.cellular_model.glide_s
+        if person.site == NONE and length(lead) < ti.min(walls.nearest_m, _LONGEST_STEP_M):
+            space = world.spaces[person.space]
+            site = world.cells[space.first_cell + cell_at(world, space, person.position + lead)].site
+            site_ahead = ti.select(site == NONE, cell.site, site)
+        claim_cell(world, number, intent, company, site_ahead)
     return velocity
 
 

@@ -68,8 +68,8 @@ class Problem:
 def load_ways(memory: Memory, station: Station, model: Model) -> None:
     """Fill `ways`, `empty_times` and the passages' `way_unit_m`."""
     passages = station.tables["passages"].copy()
-    for space, raster in zip(station.tables["spaces"], station.rasters, strict=True):
-        ground = Ground(raster, model.flow)
+    for space, shape, raster in zip(station.tables["spaces"], station.spaces, station.rasters, strict=True):
+        ground = Ground(shape.polygon, raster, model.flow)
         batch = max(_BATCH_NODES // raster.cell_count, 1)
         for first in range(space["first_passage"], space["end_passage"], batch):
             numbers = range(first, min(first + batch, space["end_passage"]))

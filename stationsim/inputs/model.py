@@ -123,6 +123,7 @@ class Flow(Record):
     hall_width_m: Metres
     hall_margin_m: Metres
     wall_margin_m: float = Field(ge=0.1, le=3)
+    corner_margin_m: Metres
     wall_slowness: Weight
     run_off_m: Metres
     run_off_slowness: Weight

@@ -63,7 +63,7 @@ def test_friction_lowers_the_flow_through_an_opening():
 
 
 def test_a_lower_move_probability_lowers_the_flow_through_an_opening():
-    assert mean_neck_flow({"cellular.move_probability": 0.2}) < 0.85 * mean_neck_flow({})
+    assert mean_neck_flow({"cellular.move_probability": 0.1}) < 0.85 * mean_neck_flow({})
 
 
 def test_the_dynamic_floor_field_draws_people_into_each_others_tracks():

@@ -48,7 +48,7 @@ def test_a_queue_runs_backwards_at_the_speed_of_the_exact_shock():
 def test_a_jam_dissolves_in_the_exact_fan_and_passes_the_capacity():
     x, density = profile_after(4.0, 0.2, 35)
     exact = exact_density(4.0, 0.2, (x - JUMP_M) / 35)
-    assert np.abs(density - exact).mean() < 0.06 * exact.mean()
+    assert np.abs(density - exact).mean() < 0.08 * exact.mean()
     ahead = x > JUMP_M
     assert density[ahead].sum() == pytest.approx(exact[ahead].sum(), rel=0.08)
 

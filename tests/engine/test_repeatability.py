@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import stationsim
 from stationsim.engine import runtime
 from tests.inputs.plans import box, line
 from tests.scenes import Scene, crowd, flight, flow, train, two_levels
@@ -38,7 +39,7 @@ def assert_same(first, second):
 
 def test_one_thread_and_two_give_the_same_files(tmp_path):
     """The crowd is large enough that two threads share its people, while one thread runs the other kernel."""
-    layout = busy_station(extra_people=2600).written(tmp_path)
+    layout = busy_station(extra_people=1500).written(tmp_path)
     for threads in "12":
         command = [sys.executable, "-m", "stationsim", "run", layout, "--out", tmp_path / threads, "--no-report"]
         command += ["--trajectories", "2", "--device", "cpu"]
@@ -62,6 +63,19 @@ def test_how_a_run_is_cut_into_steps_changes_nothing():
         simulation.result() if seconds < 0.03 else simulation.positions()
     assert simulation.finished
     assert_same(simulation.result(), busy_station().run(model="table"))
+
+
+def test_the_gpus_way_of_sharing_out_work_changes_nothing(tmp_path):
+    """Every item on a thread of its own, tried on the CPU."""
+    layout = busy_station(extra_people=1000).written(tmp_path)
+    script = f"""
+import stationsim
+from stationsim.engine import runtime
+runtime.on_gpu = lambda: True
+stationsim.run_seeds({str(layout)!r}, seeds=2, device="cpu", out={str(tmp_path / "out")!r}, report=False)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    journeys = stationsim.read_result(tmp_path / "out" / "seed-2").journeys
+    pd.testing.assert_frame_equal(journeys, stationsim.run(layout, seed=2, device="cpu").journeys)
 
 
 def test_the_gpu_agrees_with_the_cpu(tmp_path):

@@ -70,7 +70,7 @@ def test_most_take_an_empty_escalator_and_many_the_stair_when_it_has_a_queue():
 
     quiet = stair_share(flow(from_="lower street", to="upper street", per_minute=20, end=300))
     busy = stair_share(crowd(zone="lower", count=250, to="upper street"))
-    assert 0 < quiet < 0.3 < busy < 0.6
+    assert quiet < 0.2 < busy < 0.6
 
 
 def test_people_do_not_dither_between_two_equal_queues():

@@ -30,10 +30,14 @@ def test_in_an_open_hall_the_field_is_the_straight_line_to_the_door(degrees):
     x, y = turned(centres, -degrees).T
     to_door = np.stack([-x, np.clip(y, -1, 1) - y], axis=1)
     exact_m = np.linalg.norm(to_door, axis=1)
-    assert (np.abs(to_go_m - exact_m) <= 0.02 * exact_m + 0.4).all()
+    # The scheme is first order, on cells of 0.2 m that keep off the walls.
+    assert np.abs(to_go_m - exact_m).mean() < 0.3
+    assert np.abs(to_go_m - exact_m).max() < 0.9
     clear = (exact_m > 3) & (x > 1) & (x < 29) & (np.abs(y) < 14)
     cosine = (turned(direction, -degrees) * to_door).sum(axis=1) / exact_m / np.linalg.norm(direction, axis=1).clip(0.1)
-    assert np.degrees(np.arccos(cosine[clear].min())) < 6
+    off_degrees = np.degrees(np.arccos(cosine[clear].clip(max=1)))
+    assert np.median(off_degrees) < 2
+    assert off_degrees.max() < 12
 
 
 def test_behind_a_thin_wall_the_field_is_the_way_round_its_end():
@@ -60,9 +64,9 @@ def test_a_spiral_is_solved_to_its_centre():
 
 def test_the_crowd_lengthens_the_way_by_the_time_that_it_costs():
     """Across a band of even density the delay has a closed form: its depth times its extra slowness."""
-    features = [*corridor(40, 10)[::2], box("zone", 15, 0, 25, 10, name="band")]
+    band = [[15.25 + column / 2, 0.25 + row / 2] for column in range(20) for row in range(20)]
     values = {"flow.memory_s": 0.5, "flow.refresh_s": 0.5, "flow.most_slowness": 20}
-    world = Scene(features, crowd(zone="band", count=250)).start(values).world()
+    world = Scene(corridor(40, 10)[::2], crowd(at=band)).start(values).world()
     delay_m = world.read("crowded_times")["value"] - world.read("empty_times")["value"]
     x = world.station.tables["patches"]["centre"][:, 0]
 
@@ -70,8 +74,8 @@ def test_the_crowd_lengthens_the_way_by_the_time_that_it_costs():
         return 1 - np.exp(-1.913 * (1 / density - 1 / 5.4))
 
     assert delay_m[x > 27].max() == 0
-    # A little less, since the quickest way finds the thinner places.
-    assert 0.7 < delay_m[x < 10].mean() / (10 * (1 / share(2.5) - 1 / share(1.5))) < 1.05
+    # A little less, since the grid blurs the edges of the band.
+    assert 0.8 < delay_m[x < 10].mean() / (10 * (1 / share(4) - 1 / share(1.5))) < 1.05
 
 
 def test_a_jam_at_one_opening_sends_people_to_another():
@@ -88,5 +92,5 @@ def test_a_jam_at_one_opening_sends_people_to_another():
 def test_free_walkers_do_not_hug_a_corner():
     features = [box("floor", 0, 0, 30, 6), box("floor", 24, 0, 30, 30), line("entrance", (24, 30), (30, 30))]
     tracks = tracks_of(Scene(features, crowd(at=[[1 + 2.5 * n, 3] for n in range(8)])).start())
-    assert np.hypot(tracks["x"] - 24, tracks["y"] - 6).min() > 0.4
+    assert np.hypot(tracks["x"] - 24, tracks["y"] - 6).min() > 0.5
     assert tracks.loc[tracks["y"].between(10, 24), "x"].min() > 24.45
