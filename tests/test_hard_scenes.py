@@ -1,5 +1,7 @@
 """The kinds of scene that break crowd simulators. Every run here is also checked for jumps, walls and overlaps."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -85,7 +87,7 @@ def test_a_lane_one_person_wide_is_walked_in_single_file(regime, degrees):
     scene = Scene(transformed(room_with_neck(0.55, length=2.5), degrees), crowd(zone="room", count=40))
     result, _ = scene.run_watched(regime=regime)
     assert_everybody_left(result, 40)
-    assert 0.4 < flow_at(result, "neck") < 1.2
+    assert (0.3 if regime == "continuum" else 0.45) < flow_at(result, "neck") < 1.2  # its grid is wider than the lane
 
 
 @pytest.mark.parametrize("regime", REGIMES)
@@ -243,3 +245,34 @@ def test_a_crowd_that_cannot_exist_or_leave_is_refused(scenario, words):
     with pytest.raises(InputError) as refusal:
         Scene(features, scenario).start()
     assert all(word in str(refusal.value) for word in ["scene.toml", *words])
+
+
+@pytest.mark.parametrize("gap", [0.1, 0.2, 0.4])
+def test_nobody_sticks_at_the_pier_between_two_flights(gap):
+    flights = [line("stair", (10, y), (18, y), from_level=0, to_level=1, width=2) for y in (5, 7 + gap)]
+    features = [box("floor", 0, 0, 30, 12, level=level) for level in (0, 1)] + flights
+    features += [line("entrance", (0, 2), (0, 10), name="in"), line("entrance", (30, 2), (30, 10), level=1)]
+    result, _ = Scene(features, flow(from_="in", per_minute=40, end=150)).run_watched()
+    assert_everybody_left(result, 100)
+    assert result.journeys["duration_s"].max() < 55
+
+
+def test_very_slow_people_get_through_a_narrow_door():
+    result, _ = Scene(room_with_neck(0.6), crowd(zone="room", count=25, speed=0.3)).run_watched()
+    assert_everybody_left(result, 25)
+
+
+def test_count_lines_on_a_portal_count_both_ways():
+    lines = [line("count_line", (x, 12), (x, 0), name=f"at {x}", level=int(x > 15)) for x in (0, 0.1, 15, 23)]
+    flows = [
+        flow(from_=a, to=b, per_minute=20, end=60) for a, b in itertools.permutations(["lower street", "upper street"])
+    ]
+    result = Scene(two_levels(flight("stair", 6, width=3), *lines), "".join(flows)).run()
+    assert result.crossings.groupby(["feature", "direction"]).size().tolist() == [20] * 10
+
+
+def test_a_dog_leg_stair_is_used_across_its_width():
+    stair = line("stair", (15, 4), (21, 4), (21, 7), (15, 7), name="stair", from_level=0, to_level=1, width=2)
+    features = [box("floor", 0, 0, 15, 12, level=level) for level in (0, 1)]
+    features += [stair, line("entrance", (0, 2), (0, 10), level=1), box("zone", 0, 0, 15, 12, name="a")]
+    assert 0.7 < flow_at(Scene(features, crowd(zone="a", count=170)).run(), "stair") / 2 < 1.05

@@ -105,7 +105,11 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
             cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)
             if joining:
                 # One who stands takes the nearest cell, and one who walks a cell far enough not to break stride.
-                cost = ti.select(speed_mps > 0, cost + 2 * (progress_m < speed_mps * (model.glide_s + clock.step_s)), 4 * length(step))
+                cost = ti.select(
+                    speed_mps > 0,
+                    cost + 2 * (progress_m < speed_mps * (model.glide_s + clock.step_s)),
+                    4 * length(step),
+                )
             weight = ti.exp(-model.beta * cost) * (to_go_m >= intent.keep_back_m or progress_m < 0)
             # Each option takes over with its share of the weight so far, which needs no list of them.
             total += weight

@@ -94,8 +94,8 @@ def refresh_detours(world: View, number: int):
     if (world.clock.round + passage.space) % rounds == 0:
         space = world.spaces[passage.space]
         is_jammed = world.space_states[passage.space].jammed_round >= world.clock.round - 1
-        # On a flight there is no way round.
-        world.passage_states[number].has_detours = is_jammed and space.first_leg == space.end_leg
+        # On a straight flight there is no way round.
+        world.passage_states[number].has_detours = is_jammed and space.end_leg - space.first_leg != 1
         if world.passage_states[number].has_detours:
             empty, crowded = world.empty_times[passage.first_detour :], world.crowded_times[passage.first_detour :]
             count = space.end_patch - space.first_patch

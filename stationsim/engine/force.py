@@ -37,6 +37,13 @@ def wall_push(world: View, person: View, walls: View, direction: Vec) -> Vec:
 
 
 @ti.func
+def meekness(world: View, person: View) -> float:
+    """Under the headway cap the very slow are pushed less, or their weak drive would never pass a door."""
+    slowest_mps = world.people_model.slowest_mps
+    return ti.select(world.force_model.time_gap_s > 0, ti.min(person.free_mps / slowest_mps, 1), 1)
+
+
+@ti.func
 def force_velocity(world: View, person: View, intent: View, company: View, walls: View) -> Vec:
     """The velocity that the forces would settle at: driving, plus each acceleration times the relaxation time."""
     model = world.force_model
@@ -48,7 +55,8 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
     sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
     wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
-    wished += person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
+    push = person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
+    wished += push * meekness(world, person)
     most_mps = FAR
     if model.time_gap_s > 0:
         most_mps = ti.min(

@@ -16,7 +16,7 @@ _BACKING_MPS = 0.5
 
 @ti.dataclass
 class Intent:
-    field: Vec  # down the empty station's field
+    field: Vec  # the way with nobody about
     direction: Vec
     to_go_m: float
     pace: float
@@ -44,7 +44,7 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
         if course.to_go_m > 2 * walls.mouth_m + 1:
             walls.mouth_m = FAR  # it is near, but behind a wall
         if walls.mouth_m < _AIMING_M:
-            intent.direction = walls.mouth_aim
+            intent.direction, intent.field = walls.mouth_aim, walls.mouth_aim
         elif course.to_go_m < FAR:
             intent.direction = unit(course.direction - person.detour)
 

@@ -59,9 +59,9 @@ def pass_portal(world: View, number: int):
         if world.features[passage.feature].kind == PLATFORM_EDGE:
             world.stop_states[world.feature_states[passage.feature].stop].boarded += 1
     else:
-        person.space = passage.next_space
+        person.last_space, person.space = person.space, passage.next_space
     leave_lattice(person)
-    person.came_by, person.passage, person.meter = passage.back, NONE, NONE
+    person.passage, person.meter = NONE, NONE
     person.strides_at_portal = person.strides
     person.rethink, person.has_waited, person.progress_ms = 1, 0, clock.now_ms
 

@@ -5,7 +5,9 @@ import taichi as ti
 from stationsim.engine.maths import ENTRY, chance, claimant, dot, left_of, length, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import candidate_slot, candidates_at
+from stationsim.engine.passing import count_crossings
 from stationsim.engine.state import UNCLAIMED
+from stationsim.engine.walls import tile_at
 from stationsim.engine.ways import cell_at
 from stationsim.station.rows import NONE
 from stationsim.station.schedule import OPEN
@@ -127,6 +129,7 @@ def admit(world: View, number: int, meter: View) -> bool:
         person.progress_ms = person.in_ms
         space = world.spaces[meter.space]
         person.regime = world.areas[world.cells[space.first_cell + cell_at(world, space, spot)].area].regime
+        count_crossings(world, number, tile_at(space, spot), spot - left_of(along) * (2 * _THRESHOLD_M), spot)
         slot = clock.inside + ti.atomic_add(clock.newcomers, 1)
         body, filing = world.moved[slot], world.filings[slot]
         body.position, body.level, body.radius_m, body.velocity = spot, level, person.radius_m, person.velocity

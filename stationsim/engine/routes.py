@@ -9,10 +9,11 @@ from stationsim.engine.state import FAR, QUEUE_BINS, ROUND_S
 from stationsim.engine.ways import cell_at, read_way
 from stationsim.station.rows import NONE
 from stationsim.station.schedule import CLOSED_FOR_NOW, OPEN, STREET
-from stationsim.station.tables import GATES
+from stationsim.station.tables import GATES, PLATFORM_EDGE
 
 # Penalties rank ways before time does: open before closed for now, and then by how few gates they pass.
 _GATE_S = 5_000.0
+_LONGEST_TRAIN_WAIT_S = 3_600.0
 _CLOSED_S = 100_000.0
 _BINS_PER_ROOT_M = 3.0  # queue bins widen with distance
 _AT_PORTAL_BIN, _SHORT_QUEUE = 3, 4
@@ -51,9 +52,26 @@ def tally_passage(world: View, number: int):
     state.served = 0
     closure = ti.select(passage.closable, world.feature_states[passage.feature].closure, OPEN)
     state.penalty_s = ti.select(closure == OPEN, 0, ti.select(closure == CLOSED_FOR_NOW, _CLOSED_S, FAR))
-    state.penalty_s += _GATE_S * (world.features[passage.feature].kind == GATES)
+    kind = world.features[passage.feature].kind
+    if kind == GATES and not world.clock.evacuating:
+        state.penalty_s += _GATE_S
+    elif kind == PLATFORM_EDGE:
+        state.penalty_s += next_train_s(world, passage.feature)
     if not passage.metered:
         state.shut = closure != OPEN
+
+
+@ti.func
+def next_train_s(world: View, feature: int) -> float:
+    """The wait for a train with room."""
+    state = world.feature_states[feature]
+    stop = state.stop
+    if stop < state.end_stop:
+        stop += world.stop_states[stop].boarded >= world.stops[stop].space
+    wait_s = _LONGEST_TRAIN_WAIT_S
+    if stop < state.end_stop:
+        wait_s = clamp((world.stops[stop].opens_ms - world.clock.now_ms) / 1000, 0, _LONGEST_TRAIN_WAIT_S)
+    return wait_s
 
 
 @ti.func
@@ -88,7 +106,7 @@ def time_links(world: View, number: int):
             to_go_m = read_way(world, following, cell, passage.arrival).to_go_m
             walk_s = walking_s(world, onward, space, cell, to_go_m, world.people_model.free_speed_mps)
             seconds = ti.max(walk_s, state.queue / served_per_s(world, onward)) + following.effort_s + state.penalty_s
-            seconds += world.routes_model.turn_back_s * (onward == passage.back)
+            seconds += world.routes_model.turn_back_s * (following.next_space == passage.space)
             world.links[passage.first_link + onward - space.first_passage].value = ti.select(
                 to_go_m < FAR, seconds, FAR
             )
@@ -158,7 +176,7 @@ def choose_passage(world: View, number: int, cell: int, position: Vec):
                     seconds += (
                         local_s + effort * passage.effort_s + passage.taste_s * chance(world, TASTE, number, option)
                     )
-                    seconds += model.turn_back_s * (option == person.came_by)
+                    seconds += model.turn_back_s * (passage.next_space == person.last_space)
                     if option == person.passage:
                         seconds -= model.margin_s + model.margin_share * local_s
                         seconds -= _GATE_S / 2 * (to_go_m < _COMMITTED_M)

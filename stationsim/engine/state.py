@@ -82,7 +82,7 @@ class Person(Row):
     squeezes_until_ms: int
 
     goal: int
-    came_by: int = NONE  # the passage that would take them back
+    last_space: int = -2  # not even NONE, which is the way out
     strides_at_portal: int
     has_waited: int  # for a train
     due_ms: int

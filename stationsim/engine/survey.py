@@ -70,6 +70,7 @@ def take_bearings(world: View, slot: int):
         if person.passage != NONE and world.passage_states[person.passage].has_detours:
             # Near the portal the crowd is one's own queue, and a way round it would be jumping the queue.
             weight = clamp(2 * body.to_go_m / ti.max(world.force_model.queue_reach_m, 1) - 0.7, 0, 1)
+            weight = ti.max(weight, (space.first_leg != space.end_leg) & (body.to_go_m > _STRIDE_M))
             if weight > 0 and clock.now_ms - person.progress_ms < _BAFFLED_MS:
                 passage = world.passages[person.passage]
                 field = read_way(world, passage, cell_number, person.position).direction

@@ -28,11 +28,16 @@ class Walls:
 
 
 @ti.func
+def tile_at(space: View, position: Vec) -> int:
+    square = ti.cast(position - space.corner, int)
+    return space.first_tile + square.y * space.columns + square.x
+
+
+@ti.func
 def feel_walls(world: View, person: View, space: View) -> Walls:
     position = person.position
-    square = ti.cast(position - space.corner, int)
     walls = Walls(nearest_m=FAR, screen_m=FAR, mouth_m=FAR, mouth_meter=NONE)
-    walls.tile = space.first_tile + square.y * space.columns + square.x
+    walls.tile = tile_at(space, position)
     tile = world.tiles[walls.tile]
     one_sided = Vec(0)
     for entry in range(tile.first, tile.end_outline):
@@ -62,9 +67,10 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
         elif edge.passage == NONE:
             walls.run_off += left_of(along) * (ti.max(1 - distance_m / WALL_REACH_M, 0) * in_front)
         elif (edge.passage == person.passage) & in_front & (distance_m < walls.mouth_m):
-            inset_m = ti.min(_JAMB_GAP_M, edge.length_m / 2)
-            beyond_m = ti.select((along_m > 0) & (along_m < edge.length_m), 0.1, -_JAMB_GAP_M)
-            aim = edge.start + along * clamp(along_m, inset_m, edge.length_m - inset_m) - left_of(along) * beyond_m
+            first_m, last_m = edge.jambs_m
+            inset_m = ti.min(_JAMB_GAP_M, (last_m - first_m) / 2)
+            beyond_m = ti.select((along_m > first_m) & (along_m < last_m), 0.1, -_JAMB_GAP_M)
+            aim = edge.start + along * clamp(along_m, first_m + inset_m, last_m - inset_m) - left_of(along) * beyond_m
             walls.mouth_m, walls.mouth_meter, walls.mouth_aim = distance_m, edge.meter, unit(aim - position)
     walls.narrowness = ti.min(walls.narrowness - length(one_sided), 2)
     return walls

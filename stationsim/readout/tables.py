@@ -13,6 +13,9 @@ _WAVER_STRIDES = 2  # going back over a line within this many metre-long strides
 
 def journeys_of(world: World) -> pd.DataFrame:
     people, population = world.people, world.engine.populations[world.number]
+    schedule, has_left = world.engine.schedule, people["out_ms"] != NONE
+    accepted = schedule.goal_table()["index"].reshape(len(schedule.goals), -1)[people["goal"], people["exit"]] == 1
+    before_alarm = people["out_ms"] <= 1000 * schedule.last_arrival_s
     table = {
         "id": np.arange(len(people)),
         "origin": _named(population.origins, world.travellers["origin"]),
@@ -21,6 +24,7 @@ def journeys_of(world: World) -> pd.DataFrame:
         "t_due": seconds(people["due_ms"]),
         "t_in": seconds(people["in_ms"]),
         "t_out": seconds(people["out_ms"]),
+        "diverted": (has_left & ~accepted & before_alarm).astype(int),
     }
     return pd.DataFrame(table)[people["due_ms"] <= world.clock["now_ms"]]
 
@@ -46,13 +50,17 @@ def without_wavering(crossings: Table) -> Table:
 
 def trains_of(world: World) -> pd.DataFrame:
     stops, counts = world.engine.schedule.stops, world.read("stop_states")
-    stop_of_alighter = world.travellers["stop"][(world.travellers["stop"] != NONE) & (world.people["in_ms"] != NONE)]
+    by_train = world.travellers["stop"] != NONE
+    stop, in_ms = world.travellers["stop"][by_train], world.people["in_ms"][by_train]
+    last_off_ms = np.zeros(len(stops), int)
+    np.maximum.at(last_off_ms, stop, np.where(in_ms == NONE, world.simulated_ms, in_ms))
     table = {
         "platform": _named(world.station.names, stops["feature"]),
         "t": seconds(stops["opens_ms"]),
-        "alighted": np.bincount(stop_of_alighter, minlength=len(stops)),
+        "alighted": np.bincount(stop[in_ms != NONE], minlength=len(stops)),
         "boarded": counts["boarded"],
         "left_behind": counts["left_behind"],
+        "overrun_s": np.maximum(last_off_ms - stops["closes_ms"], 0) / 1000,
     }
     return pd.DataFrame(table)[stops["opens_ms"] <= world.simulated_ms].sort_values("t", kind="stable")
 

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from stationsim.report.drawing import BLUE, INK, MUTED, PAGE_WIDTH_PT, RULE, VERMILION, choose_time_ticks, new_figure
+from stationsim.results.figures import completed_journeys
 from stationsim.results.narrative import format_duration
 from stationsim.results.result import Result
 
@@ -35,7 +36,7 @@ def draw_occupancy(result: Result) -> Figure:
 def draw_journey_times(result: Result) -> Figure:
     """A histogram of the finished journeys."""
     figure, axes = _new_chart()
-    durations_s = result.journeys["duration_s"].dropna()
+    durations_s = completed_journeys(result)["duration_s"]
     edges_s = MaxNLocator(_MOST_BINS, steps=[1, 2, 5, 10]).tick_values(0, max(durations_s.max(), 1))
     axes.stairs(*np.histogram(durations_s, np.asarray(edges_s)), fill=True, color=BLUE, alpha=0.55, linewidth=0)
     mean_s, p95_s = float(durations_s.mean()), float(durations_s.quantile(0.95))

@@ -18,7 +18,7 @@ def compute_headline(result: Result) -> dict[str, float | None]:
 
     Journey times cover finished journeys only. `left_behind` counts a person once for each train missed.
     """
-    summary, durations_s = result.summary, result.journeys["duration_s"].dropna()
+    summary, durations_s = result.summary, completed_journeys(result)["duration_s"]
     waits_s = result.journeys["t_in"].fillna(summary["simulated_s"]) - result.journeys["t_due"]
     figures = {
         **summary["people"],
@@ -32,6 +32,11 @@ def compute_headline(result: Result) -> dict[str, float | None]:
         "evacuation_s": summary["evacuation"] and summary["evacuation"]["duration_s"],
     }
     return {name: None if pd.isna(value) else np.asarray(value).item() for name, value in figures.items()}
+
+
+def completed_journeys(result: Result) -> pd.DataFrame:
+    """Those who got where they were going. Somebody who gave up would flatter the journey times."""
+    return result.journeys[result.journeys["diverted"] == 0].dropna(subset="duration_s")
 
 
 def compute_queues(result: Result) -> pd.DataFrame:
@@ -83,7 +88,7 @@ def compute_feature_use(result: Result) -> pd.DataFrame:
 
 def compute_journey_times(result: Result) -> pd.DataFrame:
     """Finished journeys by `origin` and `exit`, commonest first: `people`, `mean_s`, `p95_s`."""
-    durations_s = result.journeys.dropna(subset="duration_s").groupby(["origin", "exit"])["duration_s"]
+    durations_s = completed_journeys(result).groupby(["origin", "exit"])["duration_s"]
     table = pd.DataFrame(
         {"people": durations_s.size(), "mean_s": durations_s.mean(), "p95_s": durations_s.quantile(0.95)}
     )

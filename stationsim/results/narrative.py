@@ -103,6 +103,12 @@ def _find_hazards(summary: dict[str, Any]) -> Iterator[Finding]:
 
 
 def _find_unserved(result: Result) -> Iterator[Finding]:
+    if diverted := int(result.journeys["diverted"].sum()):
+        detail = "had no open way to their destination and left by the street. Journey times leave them out."
+        yield Finding("Turned back", f"{format_people(diverted)} {detail}", severe=True)
+    overruns = result.trains.groupby("platform")["overrun_s"].max().sort_values(ascending=False)
+    if places := [f"{platform} by up to {format_duration(late_s)}" for platform, late_s in overruns.items() if late_s]:
+        yield Finding("Dwell overrun", _list_after("Alighting outlasted the dwell", places), severe=True)
     left_behind = compute_platform_use(result)["left_behind"].sort_values(ascending=False)
     if places := [f"{count:,} at {platform}" for platform, count in left_behind.items() if count]:
         opening = f"{format_people(left_behind.sum())}, counted once for each train missed"

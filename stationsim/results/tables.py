@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 COLUMNS = {
-    "journeys": ("id", "origin", "destination", "exit", "t_due", "t_in", "t_out"),
+    "journeys": ("id", "origin", "destination", "exit", "t_due", "t_in", "t_out", "diverted"),
     "crossings": ("feature", "id", "t", "direction"),
-    "trains": ("platform", "t", "alighted", "boarded", "left_behind"),
+    "trains": ("platform", "t", "alighted", "boarded", "left_behind", "overrun_s"),
     "occupancy": ("t", "inside", "waiting_outside"),
     "queues": ("t", "feature", "queue", "outside"),
     "capacities": ("feature", "kind", "per_minute"),

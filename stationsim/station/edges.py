@@ -13,11 +13,12 @@ from stationsim.inputs.errors import InputError
 from stationsim.station.outline import left_of, previous_in_ring
 from stationsim.station.portals import Mouth, Portals
 from stationsim.station.raster import Frame, distance_to_edge
-from stationsim.station.rows import Floats, Index, Ints, Mask, Table, starts
-from stationsim.station.spaces import Space
+from stationsim.station.rows import NONE, Floats, Index, Ints, Mask, Table, starts
+from stationsim.station.spaces import ON_EDGE_M, Space, flight_ends
 from stationsim.station.tables import WALL_REACH_M, Edge, Tile
 
 _SLIVER_M = 0.02  # a wall shorter than this between two mouths is a rounding error
+_STEP_M = 0.16  # how far a step through a mouth may reach beyond its space
 _HALF_DIAGONAL_M = 0.5**0.5
 _SCREEN, _OUTLINE, _LINE = range(3)
 
@@ -104,7 +105,19 @@ def _cut_outline(portals: Portals) -> tuple[Table, Ints]:
     previous = previous_in_ring(outline.ring[edge])
     table["before"] = table["along"][previous] * table["solid"][previous, None]
     table["free_end"][previous] = 1 - table["solid"]
+    _find_jambs(table)
     return table, outline.polygon[edge]
+
+
+def _find_jambs(edges: Table) -> None:
+    """A mouth may come in several pieces, with a sliver of wall between them where the outline steps."""
+    pieces = np.flatnonzero((edges["solid"] == 0) | (edges["length_m"] > _SLIVER_M))
+    for mouth in np.split(pieces, np.flatnonzero(np.diff(edges["passage"][pieces])) + 1):
+        if edges["passage"][mouth[0]] != NONE:
+            parts = edges[mouth]
+            points = np.concatenate([parts["start"], ends_of(parts)])
+            along_m = np.einsum("pij,pj->pi", points - parts["start"][:, None], parts["along"])
+            edges["jambs_m"][mouth] = np.stack([along_m.min(axis=1), along_m.max(axis=1)], axis=1)
 
 
 def _pieces(
@@ -156,13 +169,23 @@ def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
         touched = [
             index
             for index, space in enumerate(portals.spaces)
-            if line.level in _level_range(space) and space.polygon.dwithin(line.geometry, _SLIVER_M)
+            if line.level in _level_range(space) and space.polygon.dwithin(line.geometry, _STEP_M)
         ]
         if not touched:
             raise InputError(f"{portals.layout.source}: {line.label} crosses no floor on level {line.level:g}.")
         # A line that lies over a floor counts there, and not on a flight that passes above or below.
         floors = [index for index in touched if not portals.spaces[index].flight]
-        lines += [(index, line.name, line.geometry) for index in floors or touched]
+        # A step off a flight belongs to the flight until it ends.
+        at_ends = [
+            index
+            for index in touched
+            for flight in [portals.spaces[index].flight]
+            if flight
+            for level, across in flight_ends(flight, portals.model)
+            if level == line.level and across.dwithin(line.geometry, ON_EDGE_M)
+        ]
+        counted_in = sorted({*floors, *at_ends}) if floors else touched
+        lines += [(index, line.name, line.geometry) for index in counted_in]
     for index, space in enumerate(portals.spaces):
         if space.flight:
             centre = space.flight.geometry

@@ -79,7 +79,7 @@ class Portals:
         self._order_passages_by_space()
 
     def _add_entrance(self, entrance: Entrance) -> None:
-        whole = self._on_edge(entrance, entrance.geometry)
+        whole = self._require_opening(entrance)
         width_m = sum(mouth.width_m for mouth in whole)
         per_s = entrance.per_minute / 60 if entrance.per_minute else self.model.portals.door_per_ms * width_m
         for mouth in whole:
@@ -99,12 +99,18 @@ class Portals:
         doors = edge.doors or max(round(length_m / portals.door_pitch_m), 1)
         if doors * edge.door_width > length_m + _EXACT_M:
             raise self._refusal(edge, f"is {length_m:.1f} m long, too short for {doors} doors of {edge.door_width:g} m")
+        self._require_opening(edge)
         for door in _spread([edge.geometry], doors, edge.door_width):
-            mouth = max(self._on_edge(edge, door), key=lambda mouth: mouth.width_m)
+            # A door that stops at a column is not used.
+            if not (mouths := self._on_edge(edge, door)):
+                continue
+            mouth = max(mouths, key=lambda mouth: mouth.width_m)
             per_s = portals.train_door_per_ms * mouth.width_m
             mouth.passage = self._new_passage(mouth, None, per_s, metered=1, taste_s=self.model.routes.door_taste_s)
             self._new_meter([mouth], per_s, self._new_source())
             self.mouths.append(mouth)
+        if len(self.meters) == self.features[-1]["first_meter"]:
+            raise self._refusal(edge, "has an obstacle at every one of its doors")
 
     def _add_gates(self, gates: Gates) -> None:
         floors = self._floors(gates.level)
@@ -157,14 +163,16 @@ class Portals:
         stretches = self.outline.under(line, self._floors(record.level), ON_EDGE_M)
         # Beside a thin wall there are two edges within reach; the line is on the nearer.
         nearest = min(stretches, key=lambda stretch: stretch.distance_m, default=None)
-        mouths = self._mouths(record, [s for s in stretches if nearest and s.on_left == nearest.on_left])
-        if not mouths:
-            raise self._refusal(
-                record,
-                f"has no opening at {self._place(line)}: it must run for 0.5 m or more "
-                f"within {ON_EDGE_M} m of an unobstructed floor edge on level {record.level:g}",
-            )
-        return mouths
+        return self._mouths(record, [s for s in stretches if nearest and s.on_left == nearest.on_left])
+
+    def _require_opening(self, record: Any) -> list[Mouth]:
+        if mouths := self._on_edge(record, record.geometry):
+            return mouths
+        raise self._refusal(
+            record,
+            f"has no opening at {self._place(record.geometry)}: it must run for 0.5 m or more "
+            f"within {ON_EDGE_M} m of an unobstructed floor edge on level {record.level:g}",
+        )
 
     def _mouths(self, record: Any, stretches: list[Stretch]) -> list[Mouth]:
         """One mouth for each space that the stretches open widely enough."""

@@ -52,6 +52,7 @@ class Edge(Row):
     solid: int  # a wall, as against the mouth of a portal
     passage: int = NONE  # the way out through this mouth
     meter: int = NONE
+    jambs_m: Pair  # where the whole mouth begins and ends, measured along this piece
     before: Pair  # direction of the wall that ends at `start`, or zero
     free_end: int  # no wall begins at its end
     feature: int = NONE  # what a counting line counts for

@@ -103,7 +103,38 @@ def test_people_wait_for_a_door_that_will_open_and_are_not_called_trapped():
 def test_people_whose_way_out_closes_for_good_take_another():
     result = Scene(corridor(20, 6), crowd(zone="all", count=30, to="east") + event(at=0, close="east")).run()
     assert exits(result) == {"west": 30}
-    assert set(result.journeys["destination"]) == {"east"}
+    assert result.journeys["diverted"].all()
+    assert "Turned back" in result.describe()
+    assert "Journeys" not in result.describe()
+
+
+def island(doors=6):
+    edges = [line("platform_edge", (0, y), (40, y), name=name, doors=doors) for y, name in ((0, "south"), (8, "north"))]
+    return [*corridor(40, 8)[::3], line("entrance", (0, 2), (0, 6), name="west"), *edges]
+
+
+def test_people_with_a_choice_of_platform_edges_take_the_first_train():
+    trains = train(platform="south", first=30) + train(platform="north", first=200)
+    assert exits(Scene(island(), crowd(zone="all", count=50, to=["south", "north"]) + trains).run()) == {"south": 50}
+
+
+def test_alighting_that_outlasts_the_dwell_is_reported():
+    result = Scene(island(doors=2), train(platform="south", first=10, dwell=20, alight=120)).run()
+    assert result.trains["overrun_s"][0] == pytest.approx(60 / (0.85 * 1.4) - 20, abs=3)
+    assert "Dwell overrun" in result.describe()
+
+
+def test_in_an_evacuation_people_use_exits_beyond_the_gates_too():
+    features = [
+        *corridor(30, 8)[::2],
+        line("entrance", (0, 3), (0, 3.8), name="door"),
+        box("zone", 0, 0, 14, 8, name="a"),
+    ]
+    features += [line("gates", (15, 0), (15, 8), count=8)]
+    evacuation = Scene(features, crowd(zone="a", count=200) + event(at=0, evacuate=True)).run()
+    assert exits(evacuation)["east"] > 100
+    assert evacuation.crossings["id"].is_unique
+    assert exits(Scene(features, crowd(zone="a", count=200)).run()) == {"door": 200}
 
 
 def test_those_on_a_stair_that_closes_finish_it_and_the_rest_go_round():

@@ -72,6 +72,15 @@ def test_an_entrance_passes_only_what_its_unobstructed_width_allows():
     assert capacity_per_s(station_of(features)) == pytest.approx(1.3 * 3)
 
 
+def test_a_train_door_that_stops_at_a_column_is_not_used():
+    features = [
+        box("floor", 0, 0, 30, 6),
+        line("platform_edge", (0, 0), (30, 0), doors=3),
+        box("obstacle", 14, 0, 16, 1),
+    ]
+    assert len(station_of(features).tables["meters"]) == 2
+
+
 def test_a_curved_entrance_is_one_opening():
     ring = shapely.get_coordinates(shapely.Point(0, 0).buffer(8, quad_segs=16))
     features = [
