@@ -20,6 +20,8 @@ def hybrid():
 def test_everybody_gets_where_they_are_going(hybrid):
     assert len(hybrid.journeys) > 30_000
     assert_everybody_left(hybrid, len(hybrid.journeys))
+    assert hybrid.journeys["duration_s"].max() < 720
+    assert hybrid.crossings.groupby(["id", "feature"]).size().max() == 1
     named = hybrid.journeys.query("destination != ''")
     assert named["exit"].eq(named["destination"]).all()
 

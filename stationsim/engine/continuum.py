@@ -10,7 +10,7 @@ from stationsim.station.rows import NONE
 
 _MOST_SIDESTEP_MPS = 0.3
 _ALONG = 0.8  # the cosine between headings above which nobody counts as oncoming
-_UNRESOLVED, _THREADING_MPS = 0.5, 0.45  # the narrowness between walls under 2 m apart
+_UNRESOLVED, _THREADING_MPS = 0.5, 0.35  # the narrowness between walls under 2 m apart
 _SIDESTEP_M = 0.5  # density is compared this far to each side
 
 

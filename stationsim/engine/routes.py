@@ -81,12 +81,13 @@ def served_per_s(world: View, number: int) -> float:
 
 
 @ti.func
-def walking_s(world: View, number: int, space: View, cell: int, to_go_m: float, free_mps: float) -> float:
+def walking_s(world: View, number: int, space: View, cell: int, to_go_m: float) -> float:
+    """At the mean speed for everybody: a slow walker who timed only the next leg at their own would go in circles."""
     passage = world.passages[number]
     metres = to_go_m
     if world.passage_states[number].has_detours:
         metres += delay_m(world, passage, world.cells[space.first_cell + cell].patch - space.first_patch)
-    return metres / ti.select(passage.belt_mps > 0, passage.belt_mps, passage.pace * free_mps)
+    return metres / ti.select(passage.belt_mps > 0, passage.belt_mps, passage.pace * world.people_model.free_speed_mps)
 
 
 @ti.func
@@ -104,7 +105,7 @@ def time_links(world: View, number: int):
         for onward in range(space.first_passage, space.end_passage):
             following, state = world.passages[onward], world.passage_states[onward]
             to_go_m = read_way(world, following, cell, passage.arrival).to_go_m
-            walk_s = walking_s(world, onward, space, cell, to_go_m, world.people_model.free_speed_mps)
+            walk_s = walking_s(world, onward, space, cell, to_go_m)
             seconds = ti.max(walk_s, state.queue / served_per_s(world, onward)) + following.effort_s + state.penalty_s
             seconds += world.routes_model.turn_back_s * (following.next_space == passage.space)
             world.links[passage.first_link + onward - space.first_passage].value = ti.select(
@@ -168,7 +169,7 @@ def choose_passage(world: View, number: int, cell: int, position: Vec):
                 seconds = world.remaining[goal * world.passages.count + option].value + state.penalty_s
                 if seconds < best_s + model.margin_s or (option == person.passage and seconds < FAR / 2):
                     to_go_m = read_way(world, passage, cell, position).to_go_m
-                    walk_s = walking_s(world, option, space, cell, to_go_m, person.free_mps)
+                    walk_s = walking_s(world, option, space, cell, to_go_m)
                     # Those ahead pass while one walks, so the longer of the two times counts.
                     wait_s = patience * waiting_s(world, option, to_go_m)
                     # At a shut door nobody passes meanwhile, and a walk only fills time that is lost anyway.

@@ -7,7 +7,9 @@ from stationsim.results.tables import COLUMNS
 
 
 def table(name, rows=()):
-    return pd.DataFrame(list(rows), columns=list(COLUMNS[name]))
+    """Columns that the rows leave out at the end are zero."""
+    columns = list(COLUMNS[name])
+    return pd.DataFrame([(*row, *[0] * (len(columns) - len(row))) for row in rows], columns=columns)
 
 
 def feature(kind, name, geometry_type, coordinates, level=0):
