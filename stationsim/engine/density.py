@@ -6,10 +6,12 @@ from stationsim.engine.eikonal import descent, solve_times
 from stationsim.engine.maths import density_row, dot, fixed, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR, FIXED, ROUND_S
+from stationsim.station.tables import PLATFORM_EDGE
 
 _PEAK_WINDOW_S = 30.0
 _SPEED_UNITS, _HEADING_UNITS, _MOST_HEADS = 256, 64, 1024
 _AGREEING = 0.3  # a cosine
+_DOOR_PATIENCE = 3  # a platform has dozens of doors, so their fields are solved this much less often
 _TOLERANCE_M = 0.25
 
 
@@ -73,7 +75,7 @@ def settle_patch(world: View, number: int):
         state.person_seconds += density * ROUND_S
         state.travel_m += state.velocity * (density * ROUND_S)
 
-        # The window's mean, with the weight of the past falling off exponentially.
+        # An exponential mean with the same mean age as a 30 s window.
         half_minute = state.half_minute_density + (density - state.half_minute_density) * (2 * ROUND_S / _PEAK_WINDOW_S)
         state.half_minute_density = ti.select(half_minute + density > 1e-3, half_minute, 0)
         state.peak_density = ti.max(state.peak_density, half_minute)
@@ -91,6 +93,9 @@ def refresh_detours(world: View, number: int):
     """Solve a passage's coarse field again, if it is its turn and the crowd in its space is dense anywhere."""
     passage = world.passages[number]
     rounds = ti.cast(world.flow_model.refresh_s / ROUND_S, int)
+    feature = world.features[passage.feature]
+    if feature.kind == PLATFORM_EDGE:
+        rounds *= _DOOR_PATIENCE
     if (world.clock.round + passage.space) % rounds == 0:
         space = world.spaces[passage.space]
         is_jammed = world.space_states[passage.space].jammed_round >= world.clock.round - 1

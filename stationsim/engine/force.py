@@ -17,8 +17,8 @@ _CROWDED = 1.5  # persons a square metre, at which nobody has room to keep a ber
 def without_bumping(world: View, velocity: Vec, company: View) -> Vec:
     """Each of two people may close half the gap between their cores in a step, and lean in just enough to be felt."""
     result = velocity
-    distance_m = length(company.nearest)
-    if distance_m > 0:
+    if dot(company.nearest, company.nearest) > 0:
+        distance_m = length(company.nearest)
         towards = company.nearest / distance_m
         gap_m = ti.max(distance_m - 2 * world.people_model.core_m + _LEANING_M, 0)
         closing_mps = gap_m / (2 * world.clock.step_s) + ti.max(dot(company.nearest_velocity, towards), 0) / 2
@@ -29,11 +29,14 @@ def without_bumping(world: View, velocity: Vec, company: View) -> Vec:
 @ti.func
 def wall_push(world: View, person: View, walls: View, direction: Vec) -> Vec:
     """Walls steer but do not brake, or the jambs of a narrow door would hold a slow walker back."""
-    push = walls.push * (person.relaxation_s * world.force_model.wall_repulsion_mps2)
-    ease = ti.max(1 - ti.select(person.regime == CONTINUUM, person.flow_density, person.density) / _CROWDED, 0)
-    push += walls.berth * (world.force_model.berth_steer * ease * length(person.velocity))
-    push += at_most(walls.run_off, 1) * world.force_model.run_off_mps
-    return push - direction * ti.min(dot(push, direction), 0)
+    push = Vec(0)
+    if walls.nearest_m < FAR:
+        push = walls.push * (person.relaxation_s * world.force_model.wall_repulsion_mps2)
+        ease = ti.max(1 - ti.select(person.regime == CONTINUUM, person.flow_density, person.density) / _CROWDED, 0)
+        push += walls.berth * (world.force_model.berth_steer * ease * length(person.velocity))
+        push += at_most(walls.run_off, 1) * world.force_model.run_off_mps
+        push -= direction * ti.min(dot(push, direction), 0)
+    return push
 
 
 @ti.func
@@ -65,9 +68,10 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
         )
     if person.waiting:
         most_mps = ti.min(most_mps, ti.max(length(wished) - model.standing_mps, 0))
-    if length(wished) > 1e-3 and not person.waiting:
-        person.heading = unit(
-            person.heading + (unit(wished) + intent.direction - 2 * person.heading) * intent.response / 2
-        )
-    touch = company.contact + contact_force(world, walls.contact, -person.velocity)
-    return at_most(wished, most_mps) + person.relaxation_s * touch
+    else:
+        facing = (unit(wished) + intent.direction) / 2
+        person.heading = unit(person.heading + (facing - person.heading) * intent.response)
+    wished = at_most(wished, most_mps)
+    if model.stiffness_per_s2 > 0:
+        wished += person.relaxation_s * (company.contact + contact_force(world, walls.contact, -person.velocity))
+    return wished

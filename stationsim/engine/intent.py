@@ -2,7 +2,7 @@
 
 import taichi as ti
 
-from stationsim.engine.maths import WAITING_PLACE, chance, claim_of, unit
+from stationsim.engine.maths import WAITING_PLACE, chance, claim_of, quick_exp, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR
 from stationsim.engine.ways import read_way
@@ -33,7 +33,7 @@ class Intent:
 def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
     person, model = world.people[number], world.portals_model
     intent = Intent(direction=person.heading, pace=1, free_mps=person.free_mps, open_passage=NO_PASSAGE)
-    intent.response = 1 - ti.exp(-world.clock.step_s / person.relaxation_s)
+    intent.response = 1 - quick_exp(-world.clock.step_s / person.relaxation_s)
     waiting = person.passage == NONE
     if person.passage != NONE:
         passage = world.passages[person.passage]
@@ -46,7 +46,9 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
         if walls.mouth_m < _AIMING_M:
             intent.direction, intent.field = walls.mouth_aim, walls.mouth_aim
         elif course.to_go_m < FAR:
-            intent.direction = unit(course.direction - person.detour)
+            intent.direction = course.direction
+            if person.detour.x != 0 or person.detour.y != 0:
+                intent.direction = unit(course.direction - person.detour)
 
         if world.passage_states[person.passage].shut:
             give_up_turn(world, person)

@@ -57,13 +57,17 @@ def left_of(direction: Vec) -> Vec:
 
 @ti.func
 def at_most(vector: Vec, most: float) -> Vec:
-    return vector * ti.min(most / ti.max(length(vector), 1e-9), 1.0)
+    result = vector
+    # A branch, because the root and the division would hold up all that follows even when they change nothing.
+    if dot(vector, vector) > ti.max(most, 0) ** 2:
+        result *= ti.max(most, 0) / length(vector)
+    return result
 
 
 @ti.func
 def unit(vector: Vec) -> Vec:
     """Zero stays zero."""
-    return vector / ti.max(length(vector), 1e-9)
+    return vector * (1 / ti.max(length(vector), 1e-9))
 
 
 @ti.func

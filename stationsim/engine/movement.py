@@ -55,12 +55,10 @@ def move_person(world: View, slot: int):
     velocity = next_velocity(world, number, cell, intent, company, walls)
     if not is_marker:
         velocity = without_bumping(world, velocity, company)
-    step = at_most(
-        velocity * clock.step_s + at_most(company.parting, world.force_model.parting_mps * clock.step_s),
-        _LONGEST_STEP_M,
-    )
+    parting = at_most(company.parting, world.force_model.parting_mps * clock.step_s)
+    step = at_most(velocity * clock.step_s + parting, _LONGEST_STEP_M)
     mouth = NONE
-    if walls.nearest_m < length(step) + world.people_model.core_m:
+    if ti.max(walls.nearest_m - world.people_model.core_m, 0) ** 2 <= dot(step, step):
         stride = keep_off_walls(world, walls.tile, position, step, intent.open_passage)
         velocity = at_most(velocity + (stride.step - step) / clock.step_s, length(velocity))
         step, mouth = stride.step, stride.mouth
@@ -81,7 +79,7 @@ def hand_over(person: View, company: View):
     if person.wished_regime == CONTINUUM:
         person.regime = CONTINUUM
     elif person.regime == CONTINUUM:
-        if length(company.parting) == 0:
+        if dot(company.parting, company.parting) == 0:
             person.regime = FORCE
     elif person.wished_regime == FORCE:
         person.regime = FORCE

@@ -106,7 +106,12 @@ def time_links(world: View, number: int):
             following, state = world.passages[onward], world.passage_states[onward]
             to_go_m = read_way(world, following, cell, passage.arrival).to_go_m
             walk_s = walking_s(world, onward, space, cell, to_go_m)
-            seconds = ti.max(walk_s, state.queue / served_per_s(world, onward)) + following.effort_s + state.penalty_s
+            wait_s = state.queue / served_per_s(world, onward)
+            seconds = (
+                ti.select(state.shut, walk_s + wait_s, ti.max(walk_s, wait_s)) + following.effort_s + state.penalty_s
+            )
+            # A door must not look better from afar than from its own platform, or people would leave and come back.
+            seconds += ti.max(following.taste_s - world.routes_model.taste_s, 0)
             seconds += world.routes_model.turn_back_s * (following.next_space == passage.space)
             world.links[passage.first_link + onward - space.first_passage].value = ti.select(
                 to_go_m < FAR, seconds, FAR

@@ -47,7 +47,7 @@ def cell_at(world: View, space: View, position: Vec) -> int:
 @ti.func
 def read_way(world: View, passage: View, cell: int, position: Vec) -> Course:
     packed = world.ways[passage.first_way + cell].packed
-    direction = Vec(packed >> 24, packed << 8 >> 24) / 127
+    direction = Vec(packed >> 24, packed << 8 >> 24) * (1 / 127)
     # Raster corners are whole metres, so cell centres lie alike in every space.
     from_centre = (
         position - (ti.cast((position + _BELOW_ORIGIN_M) * CELLS_PER_TILE, int) + 0.5) * CELL_M + _BELOW_ORIGIN_M
