@@ -111,8 +111,9 @@ def gather(
     passage, to_go_m, precedence = me.passage, me.to_go_m, me.precedence
     is_springy = world.force_model.stiffness_per_s2 > 0
     cores_m = 2 * ti.select(is_marker, radius_m, world.people_model.core_m)  # no force keeps markers apart
+    bumping_m = ti.max(dot(me.velocity, heading) * world.clock.step_s, _BUMPING_M)
     bodies_m = 2 * (radius_m + world.people_model.radius_spread_m)
-    touching_m = ti.select(is_springy, bodies_m, cores_m + _BUMPING_M * (not is_marker))
+    touching_m = ti.select(is_springy, bodies_m, cores_m + bumping_m * (not is_marker))
     for number in range(kept):
         other = bodies[sifted[number]]
         offset = other.position - position

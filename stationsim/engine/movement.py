@@ -7,7 +7,7 @@ from stationsim.engine.company import Company, feel_company
 from stationsim.engine.continuum import continuum_velocity
 from stationsim.engine.force import force_velocity, without_bumping
 from stationsim.engine.intent import form_intent
-from stationsim.engine.maths import at_most, dot, length, settled
+from stationsim.engine.maths import at_most, clamp, dot, length, settled, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.passing import count_crossings, level_at, pass_portal, step_through
 from stationsim.engine.regimes import choose_regime
@@ -39,7 +39,7 @@ def move_person(world: View, slot: int):
     walls = feel_walls(world, person, space)
     intent = form_intent(world, number, cell_number, walls)
     if dot(person.heading, person.heading) < 0.5:  # at the start, or after an exact about-turn
-        person.heading = ti.select(length(intent.direction) > 0.5, intent.direction, Vec(1, 0))
+        person.heading = ti.select(length(intent.direction) > 0.5, unit(intent.direction), Vec(1, 0))
     if person.rethink:
         choose_regime(world, person, cell, intent.to_go_m)
         person.rethink = 0
@@ -134,7 +134,9 @@ def precedence_of(world: View, person: View, to_go_m: float, odds: float) -> flo
     space, model = world.spaces[person.space], world.force_model
     is_leaving = (space.first_leg != space.end_leg) | (person.strides - person.strides_at_portal < _LEAVING_STRIDES)
     is_passing = (is_leaving | (to_go_m > model.queue_reach_m) | (person.meter != NONE)) & (person.waiting == 0)
-    return is_passing + model.minority * odds
+    # Whoever is held up on their way through grows bolder, so that nobody is held for good.
+    impatience = clamp((world.clock.now_ms - person.progress_ms) / 1000 / model.impatience_s - 1, 0, 2)
+    return is_passing * (1 + impatience) + model.minority * odds
 
 
 @ti.func

@@ -51,12 +51,14 @@ def tally_passage(world: View, number: int):
     state.efficiency += (efficiency - state.efficiency) * (ROUND_S / world.routes_model.memory_s)
     state.served = 0
     closure = ti.select(passage.closable, world.feature_states[passage.feature].closure, OPEN)
-    state.penalty_s = ti.select(closure == OPEN, 0, ti.select(closure == CLOSED_FOR_NOW, _CLOSED_S, FAR))
-    kind = world.features[passage.feature].kind
-    if kind == GATES and not world.clock.evacuating:
-        state.penalty_s += _GATE_S
-    elif kind == PLATFORM_EDGE:
-        state.penalty_s += next_train_s(world, passage.feature)
+    # Only along with the plans: against a stale plan, a train that has just left would send people round in a circle.
+    if is_planning(world):
+        state.penalty_s = ti.select(closure == OPEN, 0, ti.select(closure == CLOSED_FOR_NOW, _CLOSED_S, FAR))
+        kind = world.features[passage.feature].kind
+        if kind == GATES and not world.clock.evacuating:
+            state.penalty_s += _GATE_S
+        elif kind == PLATFORM_EDGE:
+            state.penalty_s += next_train_s(world, passage.feature)
     if not passage.metered:
         state.shut = closure != OPEN
 

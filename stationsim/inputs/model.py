@@ -79,6 +79,7 @@ class Force(Record):
     passing: Share
     yielding: Weight
     minority: Weight
+    impatience_s: Duration
     berth_m: float = Field(ge=0.01, le=1.25)
     run_off_mps: float = Field(ge=0, le=3)
     berth_steer: Share
