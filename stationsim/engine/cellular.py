@@ -179,4 +179,6 @@ def gliding_velocity(world: View, person: View, intent: View, company: View) -> 
     person.heading = unit(intent.direction)
     if length(offset) > _STRAYED_M:
         leave_lattice(person)
-    return at_most(velocity, world.force_model.top_speed * intent.free_mps)
+    # A runner's body trails too far behind its cell for the cell to keep it clear of others.
+    clear_mps = ti.max(company.allowed_mps, world.people_model.free_speed_mps)
+    return at_most(velocity, ti.min(world.force_model.top_speed * intent.free_mps, clear_mps))

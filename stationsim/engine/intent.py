@@ -1,9 +1,12 @@
 """What a person means to do this tick, whichever rule moves them: where to, how fast, and whether they may pass."""
 
+import math
+
 import taichi as ti
 
 from stationsim.engine.maths import WAITING_PLACE, chance, claim_of, quick_exp, unit
 from stationsim.engine.memory import Vec, View
+from stationsim.engine.routes import people_ahead
 from stationsim.engine.state import FAR
 from stationsim.engine.ways import read_way
 from stationsim.station.rows import NONE
@@ -12,6 +15,7 @@ NO_PASSAGE = -2  # matches no edge, whereas a wall's passage is NONE
 _AIMING_M = 0.5  # the field ends at the mouth, so from here people aim straight through it
 _BRAKING_S = 0.4
 _BACKING_MPS = 0.5
+_SETTLED_M = 1.0  # somebody who waits does not close up for less
 
 
 @ti.dataclass
@@ -55,8 +59,10 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
             place_m = model.wait_near_m + (model.wait_far_m - model.wait_near_m) * chance(
                 world, WAITING_PLACE, number, 0
             )
-            is_behind_crowd = (person.density > model.wait_density) | (person.waiting != 0)
-            waiting = (course.to_go_m < place_m) | (is_behind_crowd & (course.to_go_m < model.wait_reach_m))
+            # Those ahead fill a half ring round the door. Stopping at any crowd would plug the foot of a stair.
+            ahead_m2 = people_ahead(world, person.passage, course.to_go_m) / model.wait_density
+            place_m = ti.max(place_m, ti.sqrt(model.wait_near_m**2 + 2 * ahead_m2 / math.pi))
+            waiting = course.to_go_m < place_m + _SETTLED_M * person.waiting
             intent.keep_back_m = model.wait_near_m
             if waiting:
                 person.has_waited = 1

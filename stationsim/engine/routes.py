@@ -146,14 +146,19 @@ def plan_goal(world: View, goal: int):
 
 
 @ti.func
+def people_ahead(world: View, number: int, to_go_m: float) -> float:
+    place = queue_place(to_go_m)
+    whole = ti.cast(place, int)
+    bins = world.queue_bins[number * QUEUE_BINS :]
+    before = ti.select(whole > 0, bins[ti.max(whole - 1, 0)].nearer, 0)
+    return before + (bins[whole].nearer - before) * (place - whole)
+
+
+@ti.func
 def waiting_s(world: View, number: int, to_go_m: float) -> float:
     """How long those nearer to a passage, and those coming the other way, will take to pass it."""
     passage = world.passages[number]
-    place = queue_place(to_go_m)
-    whole = ti.cast(place, int)
-    bins = world.queue_bins[number * QUEUE_BINS + whole :]
-    before = ti.select(whole > 0, world.queue_bins[number * QUEUE_BINS + ti.max(whole - 1, 0)].nearer, 0)
-    ahead = before + (bins[0].nearer - before) * (place - whole)
+    ahead = people_ahead(world, number, to_go_m)
     if passage.back != NONE:
         ahead += _OPPOSED_WEIGHT * world.queue_bins[passage.back * QUEUE_BINS + QUEUE_BINS // 3].nearer
     return ahead / served_per_s(world, number)
