@@ -120,7 +120,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
 
 @ti.func
 def settle_claim(world: View, slot: int):
-    """Give each claimed cell to one claimant or, by friction, to none; and mark cells that others stand on."""
+    """Give each claimed cell to one claimant or, by friction, to none; and mark the cell under each body."""
     filing, clock = world.filings[slot], world.clock
     if filing.on_lattice:
         number = world.moved[slot].person
@@ -141,7 +141,7 @@ def settle_claim(world: View, slot: int):
             state.trace = trace_at(world, state) + 1
             state.trace_ms = clock.now_ms
             person.vacated = NONE
-        if person.site == NONE and filing.site != NONE and filing.regime != NONE:
+        if filing.site != NONE and filing.regime != NONE:
             world.site_states[filing.site].shaded_age = clock.age
 
 

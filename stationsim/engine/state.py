@@ -152,7 +152,7 @@ class SiteState(Row):
     owner: int = NONE
     lowest_claim: int = UNCLAIMED
     highest_claim: int
-    shaded_age: int = NONE  # when somebody off the lattice last stood here
+    shaded_age: int = NONE  # when a body last stood over it
     trace: float  # the dynamic floor field
     trace_ms: int
 
