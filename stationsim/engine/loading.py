@@ -28,7 +28,7 @@ def load(schedule: Schedule, model: Model, populations: list[Population]) -> Mem
         "ways": int(exits @ np.array([raster.cell_count for raster in station.rasters])),
         "empty_times": coarse,
         "crowded_times": coarse,
-        "links": int(np.append(exits, 0)[passages["next_space"]].sum()),
+        "links": int(np.append(exits, [0])[passages["next_space"]].sum()),
         "remaining": len(schedule.goals) * len(passages),
         "queue_bins": state.QUEUE_BINS * len(passages),
         "buckets": buckets,

@@ -33,10 +33,10 @@ def find_stranded(world: World) -> Stranded:
     has_way = people["passage"] != NONE
     trapped = ~has_way & (people["waiting"] == 1)  # others without a passage have only just come through one
     # One more entry, for those without a passage.
-    feature = np.append(tables["passages"]["feature"], 0)[people["passage"]]
-    served_ms = np.append(world.read("passage_states")["served_ms"], 0)[people["passage"]]
-    kind = np.append(tables["features"]["kind"], NONE)[feature]
-    closure = np.append(world.read("feature_states")["closure"], NONE)[feature]
+    feature = np.append(tables["passages"]["feature"], [0])[people["passage"]]
+    served_ms = np.append(world.read("passage_states")["served_ms"], [0])[people["passage"]]
+    kind = np.append(tables["features"]["kind"], [NONE])[feature]
+    closure = np.append(world.read("feature_states")["closure"], [NONE])[feature]
 
     in_line = np.maximum(people["density"], people["flow_density"]) > _QUEUE_DENSITY
     in_line |= (world.bodies[0]["to_go_m"] < _AT_PORTAL_M) | (people["waiting"] == 1)
@@ -48,7 +48,7 @@ def find_stranded(world: World) -> Stranded:
 
 def _patience_ms(world: World, people: Any) -> Any:
     """A queue is being served if its portal has passed anybody this recently; a very slow one gets two turns."""
-    per_s = np.append(world.station.tables["passages"]["per_s"], 1)[people["passage"]]
+    per_s = np.append(world.station.tables["passages"]["per_s"], [1])[people["passage"]]
     return np.maximum(STUCK_MS, 2000 / per_s)
 
 

@@ -75,7 +75,7 @@ def queues_of(world: World) -> pd.DataFrame:
     station, times_ms = world.station, _sample_times(world)
     passages = station.tables["passages"]
     queues = np.reshape(world.engine.logs[world.number].queues[: len(times_ms)], (len(times_ms), len(passages)))
-    came_by = np.append(station.source_features, NONE)[world.travellers["source"]]
+    came_by = np.append(station.source_features, [NONE])[world.travellers["source"]]
     tables = [pd.DataFrame(columns=["t", "feature", "queue", "outside"], dtype=int)]
     for feature in np.unique(np.append(passages["feature"], station.source_features)):
         people = world.people[["due_ms", "in_ms"]][came_by == feature]

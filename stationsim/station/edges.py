@@ -132,9 +132,11 @@ def _pieces(
             reached_m = start_m
         elif pieces and start_m < reached_m:
             earlier_m, _, other = pieces[-1]
-            if other and reached_m - start_m > max(min(end_m - start_m, reached_m - earlier_m) / 2, _SLIVER_M):
+            if other and min(reached_m, end_m) - start_m > min(mouth.width_m, other.width_m) / 2:
                 raise InputError(f"{source}: {mouth.label} and {other.label} lie on the same stretch of floor edge.")
-            reached_m = (start_m + min(reached_m, end_m)) / 2
+            if end_m <= reached_m:
+                continue
+            reached_m = (start_m + reached_m) / 2
             pieces[-1] = (earlier_m, reached_m, other)
         pieces.append((reached_m, length_m if end_m > length_m - _SLIVER_M else end_m, mouth))
         reached_m = pieces[-1][1]

@@ -50,7 +50,7 @@ def build_lattice(polygon: Polygon, raster: Raster, wanted: Mask, anchors: Table
 
     distance_m, near = tree.query(centres, k=4, distance_upper_bound=_FARTHEST * pitch_m)
     cell_clearance_m = raster.clearance_m[raster.row[wanted], raster.column[wanted]]
-    in_sight = distance_m < cell_clearance_m[:, None] + np.append(clearance_m, 0)[near]
+    in_sight = distance_m < cell_clearance_m[:, None] + np.append(clearance_m, [0])[near]
     site_of_cell[wanted] = np.where(in_sight.any(axis=1), near[np.arange(len(near)), in_sight.argmax(axis=1)], NONE)
     return Lattice(positions, links, site_of_cell)
 

@@ -65,7 +65,7 @@ def build_station(layout: Layout, model: Model, regime: str) -> Station:
     cell_counts, patch_counts = [raster.cell_count for raster in rasters], [len(raster.patches) for raster in rasters]
     passages["first_way"] = starts(np.repeat(cell_counts, exits))[:-1]
     passages["first_detour"] = starts(np.repeat(patch_counts, exits))[:-1]
-    passages["first_link"] = starts(np.append(exits, 0)[passages["next_space"]])[:-1]
+    passages["first_link"] = starts(np.append(exits, [0])[passages["next_space"]])[:-1]
     patches = np.concatenate([raster.patches for raster in rasters])
     patches["space"] = np.repeat(np.arange(len(spaces)), patch_counts)
     features = Feature.stack(portals.features)
@@ -133,7 +133,7 @@ def _legs(space: Space) -> Table:
     normal = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
     normal *= 2 / (normal**2).sum(axis=1, keepdims=True)
     level = np.interp(
-        np.append(0, np.cumsum(length_m)), [0, length_m.sum()], [space.flight.from_level, space.flight.to_level]
+        np.append([0], np.cumsum(length_m)), [0, length_m.sum()], [space.flight.from_level, space.flight.to_level]
     )
     ends = {"": points, "_normal": normal, "_level": level}
     columns = {f"start{name}": at[:-1] for name, at in ends.items()} | {

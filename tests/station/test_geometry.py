@@ -153,3 +153,14 @@ def test_a_feature_that_cannot_work_is_refused_by_name(extra, words):
     with pytest.raises(InputError) as refusal:
         station_of(two_levels(extra))
     assert all(word in str(refusal.value) for word in ["scene.geojson", *words])
+
+
+@pytest.mark.parametrize("apart", [1.06, 1.15, 1.25])
+def test_an_escalators_wide_mouth_may_overlap_the_stair_beside_it(apart):
+    flights = [
+        line(kind, (5, y), (11, y + 0.3), from_level=0, to_level=1, width=1)
+        for kind, y in (("stair", 4), ("escalator", 4 + apart))
+    ]
+    floors = [box("floor", 0, 0, 16, 10, level=level) for level in (0, 1)]
+    for degrees in range(0, 90, 7):
+        assert len(station_of(transformed(floors + flights, degrees), "force").tables["passages"]) == 6
