@@ -51,7 +51,7 @@ class Memory:
     """The host's side: allocates zeroed tables, and copies rows in and out."""
 
     def __init__(self, schema: Schema, lengths: Mapping[str, int], worlds: int = 1) -> None:
-        self.schema, self.lengths, self.worlds = schema, dict.fromkeys(schema.single, 1) | dict(lengths), worlds
+        self.schema, self.lengths = schema, dict.fromkeys(schema.single, 1) | dict(lengths)
         sizes = [_HEAD_WORDS + 2 * len(schema.tables)]
         sizes += [int(self.lengths[name]) * dtype.itemsize // 4 for name, dtype in schema.tables.items()]
         ends = np.cumsum([-(-size // _LINE_WORDS) * _LINE_WORDS for size in sizes]).tolist()

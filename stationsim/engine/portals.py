@@ -6,6 +6,7 @@ from stationsim.engine.maths import ENTRY, chance, claimant, dot, left_of, lengt
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import candidate_slot, candidates_at
 from stationsim.engine.passing import count_crossings
+from stationsim.engine.routes import is_train_full
 from stationsim.engine.state import UNCLAIMED
 from stationsim.engine.walls import tile_at
 from stationsim.engine.ways import cell_at
@@ -60,7 +61,7 @@ def serve_feature(world: View, number: int):
 
         shut = (not lets_out) | alighting
         if feature.kind == PLATFORM_EDGE and lets_out:
-            shut = alighting | (world.stop_states[state.stop].boarded >= world.stops[state.stop].space)
+            shut = alighting | is_train_full(world, state.stop)
         if meter.passage != NONE:
             world.passage_states[meter.passage].shut = shut
             if world.passages[meter.passage].back != NONE:
@@ -73,7 +74,7 @@ def run_trains(world: View, feature: int):
     if state.stop < state.end_stop:
         stop = world.stops[state.stop]
         if clock.now_ms >= stop.closes_ms:
-            is_full = world.stop_states[state.stop].boarded >= stop.space
+            is_full = is_train_full(world, state.stop)
             for slot in range(clock.inside):
                 body = world.bodies[slot]
                 if body.passage != NONE and world.passages[body.passage].feature == feature:

@@ -64,12 +64,17 @@ def tally_passage(world: View, number: int):
 
 
 @ti.func
+def is_train_full(world: View, stop: int) -> bool:
+    return world.stop_states[stop].boarded >= world.stops[stop].space
+
+
+@ti.func
 def next_train_s(world: View, feature: int) -> float:
     """The wait for a train with room."""
     state = world.feature_states[feature]
     stop = state.stop
     if stop < state.end_stop:
-        stop += world.stop_states[stop].boarded >= world.stops[stop].space
+        stop += is_train_full(world, stop)
     wait_s = _LONGEST_TRAIN_WAIT_S
     if stop < state.end_stop:
         wait_s = clamp((world.stops[stop].opens_ms - world.clock.now_ms) / 1000, 0, _LONGEST_TRAIN_WAIT_S)

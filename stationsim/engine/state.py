@@ -10,7 +10,7 @@ from stationsim.station.schedule import Stop
 
 ROUND_MS = 500  # the crowd is surveyed once a round, and a round is a whole number of ticks
 ROUND_S = ROUND_MS / 1000
-FAR = 1e9  # stands for infinity, which fast arithmetic does not keep
+FAR = 1e9  # stands for infinity, but can be subtracted and multiplied by 0
 FIXED = 65536  # shared sums are integers in these units, so that their order cannot change them
 UNCLAIMED = 2**31 - 1
 ID_BITS = 23  # a claim is a priority above a person's id, and the lowest claim wins
@@ -78,7 +78,7 @@ class Person(Row):
     vacated: int = NONE
     move_s: float  # left of the present move
     walking: int
-    blocked_s: float  # face to face with somebody
+    blocked_s: float  # how long somebody has been in the way
     squeezes_until_ms: int
 
     goal: int
@@ -107,7 +107,7 @@ class Body(Row):
     radius_m: float
     velocity: Pair
     heading: Pair
-    precedence: float  # 1: has the right of way over those with 0
+    precedence: float  # of two people, whoever has more has the right of way
     passage: int
     to_go_m: float
     person: int

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from stationsim.inputs import limits
 from stationsim.inputs.clock import Time
-from stationsim.inputs.records import Level, Name, Record
+from stationsim.inputs.records import Level, Name, Record, Speed
 
 _MAX_WEIGHT = 1_000_000_000
 
@@ -22,7 +22,6 @@ Destinations = Annotated[
     AfterValidator(lambda names: tuple(dict.fromkeys(names))),
 ]
 People = Annotated[int, Field(ge=0, le=limits.MAX_PEOPLE)]
-Speed = Annotated[float, Field(ge=0.1, le=10)]
 
 
 class Entry(Record):

@@ -10,13 +10,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.inputs.overrides import overridden
-from stationsim.inputs.records import Record, as_plain_data, check_format, checked, read_toml
+from stationsim.inputs.records import Record, Speed, as_plain_data, check_format, checked, read_toml
 from stationsim.inputs.shipped import shipped_folder
 
 DEFAULT_MODEL = "commuter"
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Speed = Annotated[float, Field(ge=0.1, le=10)]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 Duration = Annotated[float, Field(ge=0.05, le=60)]
 Metres = Annotated[float, Field(ge=0.01, le=50)]
@@ -207,11 +206,15 @@ class Model(Record):
     flights: Flights
 
 
+def is_model_file(name: str) -> bool:
+    """Whether this names a file, rather than a shipped model."""
+    return name.casefold().endswith(".toml") or Path(name).name != name
+
+
 def read_model(name_or_file: str | Path, overrides: Mapping[str, object] = MappingProxyType({})) -> Model:
     """A shipped model by name, or a model file. Override keys are dotted: "force.time_gap_s"."""
     name = str(name_or_file)
-    is_file = name.casefold().endswith(".toml") or Path(name).name != name
-    path = Path(name) if is_file else _shipped(name, "model")
+    path = Path(name) if is_model_file(name) else _shipped(name, "model")
     return checked(Model, as_plain_data(overridden(_document(path), overrides, str(path))), str(path))
 
 

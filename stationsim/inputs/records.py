@@ -55,6 +55,7 @@ def name_text(value: Any) -> Any:
 
 Name = Annotated[str, pydantic.Field(min_length=1, max_length=200), pydantic.BeforeValidator(name_text)]
 Level = Annotated[float, pydantic.Field(ge=-200, le=200), pydantic.AfterValidator(lambda level: level + 0.0)]  # no -0
+Speed = Annotated[float, pydantic.Field(ge=0.1, le=10)]
 Checked = TypeVar("Checked", bound=pydantic.BaseModel)
 
 

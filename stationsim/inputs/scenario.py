@@ -16,6 +16,7 @@ from stationsim.inputs.demand import Crowd, Entry, Event, Flow, Train, Traveller
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.inputs.features import Entrance, Feature
 from stationsim.inputs.layout import Layout, no_floor_on
+from stationsim.inputs.model import DEFAULT_MODEL, is_model_file
 from stationsim.inputs.overrides import overridden
 from stationsim.inputs.records import Record, as_plain_data, check_format, checked, read_toml
 
@@ -31,7 +32,7 @@ class ScenarioFile(_Clock):
     """The keys of a scenario file."""
 
     format: int = limits.NEWEST_FORMAT
-    model: str = Field(default="commuter", min_length=1, pattern=r"^[^\x00]*$")
+    model: str = Field(default=DEFAULT_MODEL, min_length=1, pattern=r"^[^\x00]*$")
     seed: int = Field(default=1, ge=0, le=2**31 - 1)
     end: Time | None = None
     crowd: tuple[Crowd, ...] = ()
@@ -69,12 +70,11 @@ def read_scenario(
     if file.end == 0:
         raise InputError(f"{source}: end: must be after the start.")
     model_folder = Path() if path is None or "model" in overrides else Path(path).parent
-    is_model_file = file.model.casefold().endswith(".toml") or Path(file.model).name != file.model
     names = _Names(layout, file.train, source)
     scenario = Scenario(
         source=source,
         document=document,
-        model=str((model_folder / file.model).absolute()) if is_model_file else file.model,
+        model=str((model_folder / file.model).absolute()) if is_model_file(file.model) else file.model,
         seed=file.seed,
         end=file.end,
         start_clock_s=start_clock_s,

@@ -139,7 +139,7 @@ class Portals:
             landings = self._mouths(flight, [stretch for stretch in stretches if not stretch.on_left])
             if not landings:
                 raise self._refusal(flight, f"ends at {self._place(across)}, where level {level:g} has no open floor")
-            climbing = (flight.to_level > flight.from_level) == (end == 0) or flight.to_level == flight.from_level
+            climbing = (flight.to_level > flight.from_level) == (end == 0)
             for landing in landings:
                 lines = [LineString(self.outline.ends(stretch)) for stretch in landing.stretches]
                 inner = [stretch for line in lines for stretch in self.outline.under(line, [space], _EXACT_M)]
@@ -149,7 +149,7 @@ class Portals:
                     per_ms, _, effort_s = _flight_rates(flight, self.model, climbing)
                     landing.passage = self._new_passage(landing, step, per_ms * landing.width_m, effort_s=effort_s)
                     # Whoever leaves by this end came the other way.
-                    _, pace, _ = _flight_rates(flight, self.model, not climbing or flight.to_level == flight.from_level)
+                    _, pace, _ = _flight_rates(flight, self.model, not climbing)
                     columns = {"pace": pace, "on_stairs": flight.kind == "stair", "closable": 0}
                     step.passage = self._new_passage(step, landing, math.inf, **columns)
                 elif end == 0:

@@ -32,6 +32,7 @@ class Schedule:
     station: Station
     scenario: Scenario
     goals: list[tuple[int, ...]] = field(default_factory=list)  # the features that end each kind of journey
+    _reaching: dict[int, Mask] = field(default_factory=dict, init=False)  # per goal: the spaces with a way to it
 
     def __post_init__(self) -> None:
         scenario = self.scenario
@@ -77,7 +78,9 @@ class Schedule:
 
     def served(self, goals: list[int]) -> Mask:
         """The spaces that have a way to each of the goals."""
-        served: Mask = np.all([self.station.reaches(list(self.goals[goal])) for goal in goals], axis=0)
+        for goal in set(goals) - self._reaching.keys():
+            self._reaching[goal] = self.station.reaches(list(self.goals[goal]))
+        served: Mask = np.all([self._reaching[goal] for goal in goals], axis=0)
         return served
 
     def require_way(self, spaces: Ints, goals: list[int], who: str) -> None:

@@ -111,7 +111,6 @@ def _space_rows(spaces: list[Space], rasters: list[Raster], exits: Ints, legs: l
         len(spaces),
         corner=[frame.corner for frame in frames],
         columns=[frame.columns for frame in frames],
-        rows=[frame.rows for frame in frames],
         level=[space.level for space in spaces],
         first_tile=starts([frame.columns * frame.rows for frame in frames])[:-1],
         first_pixel=starts([np.prod(frame.pixels) for frame in frames])[:-1],

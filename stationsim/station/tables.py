@@ -19,7 +19,6 @@ class SpaceRow(Row):
 
     corner: Pair  # of the raster, in whole metres
     columns: int  # in tiles
-    rows: int
     first_tile: int
     first_pixel: int
     first_cell: int
