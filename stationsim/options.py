@@ -1,5 +1,42 @@
 """The choices that the command line and the Python API share."""
 
+from dataclasses import dataclass
+
+from stationsim.inputs.errors import InputError, did_you_mean
+
 REGIME_CHOICES = ("hybrid", "force", "continuum", "cellular")
 DEVICES = ("auto", "cpu", "gpu")
 MOST_SEEDS = 1000
+DEFAULT_EXPERIMENTS = "recordings"
+DEFAULT_SEEDS = 5  # of each experiment
+
+
+def check_choices(regime: str, device: str, seeds: int = 1) -> None:
+    for name, value, choices in (("regime", regime, REGIME_CHOICES), ("device", device, DEVICES)):
+        if value not in choices:
+            raise InputError(f'{name}: "{value}" is not known.{did_you_mean(str(value), choices)}')
+    _check_range("seeds", seeds, 1, MOST_SEEDS)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard a calibration searches."""
+
+    rounds: int = 10
+    candidates: int = 24  # in each round
+    spread: float = 0.15  # of the first round's candidates, as a share of each parameter's range
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        for name, *bounds in (
+            ("rounds", 1, 1000),
+            ("candidates", 4, MOST_SEEDS),
+            ("spread", 0.01, 0.5),
+            ("seed", 0, 1000),
+        ):
+            _check_range(str(name), getattr(self, str(name)), *bounds)
+
+
+def _check_range(name: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise InputError(f"{name}: must be from {lowest:,} to {highest:,}, not {value}.")

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from stationsim.inputs.errors import InputError, did_you_mean
+from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import read_layout
 from stationsim.inputs.model import read_model
 from stationsim.inputs.scenario import read_scenario
-from stationsim.options import DEVICES, MOST_SEEDS, REGIME_CHOICES
+from stationsim.options import check_choices
 from stationsim.readout.frames import as_arrow, frame_of
 from stationsim.readout.summary import result_of
 from stationsim.readout.world import World
@@ -22,6 +23,7 @@ from stationsim.station.station import build_station
 class Simulation:
     """Reads and checks the inputs, and stands ready at time 0. Raises InputError for input that it refuses.
 
+    `layout` and `scenario` are files, or dictionaries that hold the same.
     With no `scenario`, the .toml file of the layout's name is used; with none there, the run is an evacuation at the
     model's default occupancy. `seed` and `model` replace the scenario's. `overrides` sets single values: "end" or
     "flow.0.per_minute" in the scenario, "model.force.time_gap_s" in the model, "feature.NAME.width" in the layout.
@@ -30,8 +32,8 @@ class Simulation:
 
     def __init__(
         self,
-        layout: str | Path,
-        scenario: str | Path | None = None,
+        layout: str | Path | Mapping[str, Any],
+        scenario: str | Path | Mapping[str, Any] | None = None,
         *,
         seed: int | None = None,
         seeds: int = 1,
@@ -40,17 +42,14 @@ class Simulation:
         device: str = "auto",
         overrides: Mapping[str, object] | None = None,
     ) -> None:
-        for name, value, choices in (("regime", regime, REGIME_CHOICES), ("device", device, DEVICES)):
-            if value not in choices:
-                raise InputError(f'{name}: "{value}" is not known.{did_you_mean(str(value), choices)}')
-        if not 1 <= seeds <= MOST_SEEDS:
-            raise InputError(f"seeds: must be from 1 to {MOST_SEEDS:,}, not {seeds}.")
+        check_choices(regime, device, seeds)
         given = {"seed": seed, "model": None if model is None else str(model)}
         overrides = {**(overrides or {}), **{key: value for key, value in given.items() if value is not None}}
         plan = read_layout(layout, _under("feature.", overrides))
-        beside = Path(layout).with_suffix(".toml")
+        if not scenario and isinstance(layout, str | Path) and (beside := Path(layout).with_suffix(".toml")).exists():
+            scenario = beside
         story = read_scenario(
-            scenario or (beside if beside.exists() else None),
+            scenario or None,
             plan,
             {key: value for key, value in overrides.items() if not key.startswith(("feature.", "model."))},
         )
@@ -63,7 +62,8 @@ class Simulation:
 
         from stationsim.engine.engine import Engine  # Taichi loads only once the input has been accepted
 
-        self._engine = Engine(schedule, self._model, populations, device)
+        self._engine = Engine(schedule, [self._model] * seeds, populations, device)
+        self._collected_ms: int | None = None
 
     @property
     def time_s(self) -> float:
@@ -93,7 +93,9 @@ class Simulation:
 
     def result(self, index: int = 0) -> Result:
         """The figures up to now."""
-        self._engine.collect()
+        if self._collected_ms != self._engine.now_ms:  # it serves all seeds
+            self._engine.collect()
+            self._collected_ms = self._engine.now_ms
         return result_of(self.world(index), self._model, self._regime)
 
     def world(self, index: int = 0) -> World:

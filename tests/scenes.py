@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 import stationsim
 from stationsim.readout.frames import as_arrow, frame_of
+from stationsim.verification.bench import steady_flow
 from tests.inputs.plans import box, collection, line
 
 _FOLDER = tempfile.TemporaryDirectory()
@@ -113,27 +114,12 @@ def flight(kind, y, **properties):
     return line(kind, (15, y), (23, y), **{"name": kind, "from_level": 0, "to_level": 1} | properties)
 
 
-def transformed(features, degrees=0.0, shift=(0, 0)):
-    def moved(geometry):
-        turned = shapely.affinity.rotate(shapely.geometry.shape(geometry), degrees, origin=(0, 0))
-        return shapely.geometry.mapping(shapely.affinity.translate(turned, *shift))
-
-    return [feature | {"geometry": moved(feature["geometry"])} for feature in features]
-
-
 def tracks_of(simulation, seconds=np.inf, every_s=0.1):
     frames, until_s = [frame_of(simulation.world())], simulation.time_s + seconds
     while not simulation.finished and simulation.time_s < until_s - 1e-6:
         simulation.step(every_s)
         frames.append(frame_of(simulation.world()))
     return as_arrow(frames).to_pandas().sort_values(["id", "t"], ignore_index=True)
-
-
-def steady_flow(times):
-    """Persons a second, leaving out the first and last tenth."""
-    times = np.sort(np.asarray(times))
-    trimmed = times[len(times) // 10 : len(times) - len(times) // 10]
-    return (len(trimmed) - 1) / (trimmed[-1] - trimmed[0])
 
 
 def flow_at(result, feature):

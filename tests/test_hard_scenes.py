@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from stationsim import InputError
+from stationsim.comparison.scenes import moved
 from tests.inputs.plans import box, line
 from tests.scenes import (
     Scene,
@@ -19,7 +20,6 @@ from tests.scenes import (
     flow_at,
     room_with_neck,
     train,
-    transformed,
     two_levels,
 )
 
@@ -43,7 +43,7 @@ def lone_journey_s(result, exit_name):
 @pytest.mark.parametrize("degrees", [0, 20, 45])
 def test_a_lone_walker_keeps_their_speed_at_any_angle(regime, degrees):
     start = [np.cos(np.radians(degrees + 45)) * 2**0.5, np.sin(np.radians(degrees + 45)) * 2**0.5]
-    scene = Scene(transformed(corridor(37, 2), degrees), crowd(at=[start], speed=1.2, to="east"))
+    scene = Scene(moved(corridor(37, 2), degrees), crowd(at=[start], speed=1.2, to="east"))
     result, _ = scene.run_watched(regime=regime)
     assert lone_journey_s(result, "east") == pytest.approx(36 / 1.2, abs=1.2)
 
@@ -56,7 +56,7 @@ def test_people_given_one_spot_part_gently():
 
 @pytest.mark.parametrize("shift", [(0, 0), (455_000, 6_210_000)], ids=["near the origin", "in survey coordinates"])
 def test_a_narrow_door_never_freezes_and_counts_each_person_once(shift):
-    scene = Scene(transformed(room_with_neck(0.7), shift=shift), crowd(zone="room", count=70))
+    scene = Scene(moved(room_with_neck(0.7), shift=shift), crowd(zone="room", count=70))
     result, tracks = scene.run_watched()
     assert_everybody_left(result, 70)
     assert sorted(result.crossings["id"]) == list(range(70))
@@ -84,7 +84,7 @@ def test_a_plan_in_degrees_behaves_like_the_same_plan_in_metres():
 @pytest.mark.parametrize("regime", REGIMES)
 @pytest.mark.parametrize("degrees", [0, 45])
 def test_a_lane_one_person_wide_is_walked_in_single_file(regime, degrees):
-    scene = Scene(transformed(room_with_neck(0.55, length=2.5), degrees), crowd(zone="room", count=40))
+    scene = Scene(moved(room_with_neck(0.55, length=2.5), degrees), crowd(zone="room", count=40))
     result, _ = scene.run_watched(regime=regime)
     assert_everybody_left(result, 40)
     assert (0.3 if regime == "continuum" else 0.45) < flow_at(result, "neck") < 1.2  # its grid is wider than the lane

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
+from stationsim import Simulation
+from stationsim.comparison.scenes import Scene, box, line
 from stationsim.inputs.shipped import shipped_folder
-from tests.inputs.plans import box, line
-from tests.scenes import Scene, crowd
 
 RUN_OFF_M = 40  # empty hall before the exit, so that nobody leaves while the clock runs
 JUPEDSIM_STEP_S = 0.01
@@ -32,12 +32,15 @@ def hall(people: int) -> Scene:
     side = math.sqrt(people)
     right = side + RUN_OFF_M
     features = [box("floor", 0, 0, right, side), box("zone", 0, 0, side, side, name="start")]
-    return Scene([*features, line("entrance", (right, 0), (right, side))], crowd(zone="start", count=people))
+    return Scene(
+        [*features, line("entrance", (right, 0), (right, side))], {"crowd": [{"zone": "start", "count": people}]}
+    )
 
 
 def time_stationsim(people: int, device: str) -> tuple[float, float]:
     """Person-steps and person-seconds a second."""
-    simulation = hall(people).start(regime="force", device=device)
+    scene = hall(people)
+    simulation = Simulation(scene.layout, scene.scenario, regime="force", device=device)
     simulation.step(SPELL_S)
     spells = []
     for _ in range(SPELLS):

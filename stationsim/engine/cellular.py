@@ -7,6 +7,7 @@ A move lasts as long as that person needs to walk it, and the body glides after 
 import taichi as ti
 
 from stationsim.engine.continuum import law_speed
+from stationsim.engine.force import heed
 from stationsim.engine.maths import (
     CELL_CHOICE,
     FRICTION,
@@ -54,7 +55,8 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_ahead
     joining = person.site == NONE
     on_beat = clock.now_ms % ti.cast(1000 * model.beat_s, int) < 1000 * clock.step_s
     if joining or (person.move_s < clock.step_s and (person.walking or on_beat)):
-        speed_mps = law_speed(world, intent.free_mps, intent.pace, person.density, intent.on_stairs)
+        density = model.crowding * person.density * heed(world, person)
+        speed_mps = law_speed(world, intent.free_mps, intent.pace, density, intent.on_stairs)
         speed_mps = ti.min(speed_mps, intent.limit_mps)
         shuffle_mps = ti.min(model.shuffle_mps, intent.free_mps)
         urge = speed_mps / shuffle_mps * (company.leaders < model.queue_density)

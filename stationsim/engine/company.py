@@ -18,6 +18,8 @@ _BUMPING_M = 0.12  # cores this far apart could meet within a step
 _UNLIMITED = 2**30
 _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
+_ABREAST = 0.75  # people steer for room from those beside them too: as far round as this cosine behind
+_BACKING_MPS = 0.04
 _MOST_GRIP = 0.3  # the share of a sliding speed that one contact may remove in a step
 
 # A batch of neighbours, one row for each thing known of them, so that the last pass reads whole vectors.
@@ -149,7 +151,10 @@ def gather(
 def add_up(world: View, me: View, person: View, intent: View, walls: View, batch: View, kept: int, sums: View):
     """No branch, and nothing read from the world inside the loop, so that LLVM takes four people at a time."""
     model = world.force_model
-    view_cosine, behind = world.by_density[density_row(person.density)].view_cosine, model.behind
+    view_cosine = world.by_density[density_row(person.density)].view_cosine
+    # Whoever is pushed backwards minds those behind in full, or a packed crowd would back away from its own front.
+    backing = clamp(-dot(me.velocity, intent.direction) / _BACKING_MPS, 0, 1)
+    behind = model.behind + (1 - model.behind) * backing
     soft_overlap_m, per_range, per_sight = model.soft_overlap_m, 1 / model.repulsion_range_m, 1 / model.sight_m**2
     disc_ahead_m, per_disc, oncoming_density = (
         model.density_ahead_m,
@@ -158,7 +163,10 @@ def add_up(world: View, me: View, person: View, intent: View, walls: View, batch
     )
     squeeze, passing, yielding = model.squeeze, model.passing, model.yielding
     lane, dodging, keep_side, own_mps = model.lane, model.dodge, model.keep_side, dot(me.velocity, person.heading)
-    time_gap_s = ti.max(model.time_gap_s * (1 + model.narrow_gap * walls.narrowness), 1e-3)
+    spread, shun = model.spread * ti.max(own_mps, 0), model.shun
+    time_gap_s = ti.max(
+        model.time_gap_s * (1 + model.narrow_gap * walls.narrowness) * (1 - model.rivalry_gap * person.rivalry), 1e-3
+    )
     # Riders are carried alike, so only somebody who stands still ahead holds one up.
     per_time_gap = 1 / ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
     follow = ti.select(intent.belt_mps > 0, 1, model.follow)
@@ -197,7 +205,9 @@ def add_up(world: View, me: View, person: View, intent: View, walls: View, batch
         dodge = (
             clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) * (2 / 3), 0)
         )
-        sums.steer = sums.steer - fixed(ti.max(cosine, 0) * nearness * (dodging * dodge + keep_side * oncoming))
+        rightward = ti.max(cosine, 0) * (dodging * dodge + keep_side * oncoming)
+        rightward += ti.max(cosine + _ABREAST, 0) * left_m * per_m * (spread + shun * oncoming)
+        sums.steer = sums.steer - fixed(nearness * rightward)
 
 
 @ti.func

@@ -3,14 +3,13 @@
 import taichi as ti
 
 from stationsim.engine.density import stencil_at
-from stationsim.engine.force import wall_push
+from stationsim.engine.force import heed, wall_push
 from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of
 from stationsim.engine.memory import Vec, View
 from stationsim.station.rows import NONE
 
 _MOST_SIDESTEP_MPS = 0.3
 _ALONG = 0.8  # the cosine between headings above which nobody counts as oncoming
-_UNRESOLVED, _THREADING_MPS = 0.5, 0.35  # the narrowness between walls under 2 m apart
 _SIDESTEP_M = 0.5  # density is compared this far to each side
 
 
@@ -40,7 +39,7 @@ def read_grid(world: View, person: View, space: View, patch: int, own: View, to_
             own_density = ti.select(own.patches == number, own.shares, 0).sum() / world.patches[number].weighted_m2
             others = ti.max(state.density - own_density, 0)
             # In a thick crowd a body takes room that another would have filled, so it counts after all.
-            others += own_density * ti.min(others / model.solid_density / 2, 1)
+            others += own_density * clamp(2.6 * others / model.solid_density - 0.5, 0, 1)
             others *= stencil.shares[corner]
             densities[probe] += others
             if probe == 0:
@@ -57,14 +56,17 @@ def read_grid(world: View, person: View, space: View, patch: int, own: View, to_
 
 @ti.func
 def continuum_velocity(world: View, person: View, intent: View, company: View, walls: View) -> Vec:
-    speed_mps = law_speed(world, intent.free_mps, intent.pace, person.flow_density, intent.on_stairs)
+    speed_mps = law_speed(
+        world, intent.free_mps, intent.pace, person.flow_density * heed(world, person), intent.on_stairs
+    )
     # Godunov's rule: however empty the way ahead, a crowd sends no more than the capacity. Nor does it quite stop.
-    here = world.by_density[density_row(person.density)]
+    here = world.by_density[density_row(person.density * heed(world, person))]
     sending = ti.select(intent.on_stairs, here.stair_sending, here.level_sending)
     speed_mps = ti.min(speed_mps, sending * intent.pace * world.people_model.free_speed_mps)
-    if walls.narrowness > _UNRESOLVED:
-        # The grid cannot tell an opening from the jam before it, so there the gap ahead sets the speed.
-        speed_mps = ti.min(ti.max(speed_mps, _THREADING_MPS), company.allowed_mps)
+    # The grid is too coarse for a lane between close walls, so there a free gap ahead counts as well.
+    speed_mps = ti.max(
+        speed_mps, ti.min(world.flow_model.threading * intent.free_mps * walls.narrowness, company.allowed_mps)
+    )
     # Whoever has a turn steps forward to use it, however dense the queue.
     least_mps = ti.select(person.meter != NONE, intent.free_mps / 2, world.flow_model.least_mps)
     speed_mps = ti.min(ti.max(speed_mps, least_mps), intent.limit_mps)

@@ -2,6 +2,7 @@
 
 import taichi as ti
 
+from stationsim.engine.maths import clamp
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR
 
@@ -18,13 +19,20 @@ def solve_times(nodes: View, costs: View, times: View, count: int, tolerance: fl
             if sweep & 2:
                 index = nodes[index].mirror
             node = nodes[index]
-            across = ti.min(times[node.east].value, times[node.west].value)
-            along = ti.min(times[node.north].value, times[node.south].value)
+            beside = ti.select(times[node.east].value < times[node.west].value, node.east, node.west)
+            above = ti.select(times[node.north].value < times[node.south].value, node.north, node.south)
+            across, along = times[beside].value, times[above].value
             time = times[index]
             slowness = costs[index].slowness
             # Most nodes are settled, and this spares them the square root.
             if ti.min(across, along) + 0.7 * slowness < time.value:
-                better = upwind_time(across, along, slowness)
+                earliest = nodes[ti.select(across < along, beside, above)]
+                left = ti.select(across < along, earliest.north, earliest.west)
+                right = ti.select(across < along, earliest.south, earliest.east)
+                diagonal = ti.min(times[left].value, times[right].value)
+                better = ti.min(
+                    upwind_time(across, along, slowness), slanted_time(ti.min(across, along), diagonal, slowness)
+                )
                 if better < time.value:
                     change = ti.max(change, time.value - better)
                     time.value = better
@@ -37,6 +45,13 @@ def upwind_time(across: float, along: float, slowness: float) -> float:
     """Godunov's first-order update, from the earlier neighbour on each axis."""
     lag = ti.min(ti.abs(across - along), slowness)
     return ti.min(across, along) + (lag + ti.sqrt(2 * slowness * slowness - lag * lag)) / 2
+
+
+@ti.func
+def slanted_time(beside: float, diagonal: float, slowness: float) -> float:
+    """The update from a neighbour and a diagonal one. Without it, ways crowd into the middle of a slanted corridor."""
+    lag = clamp(beside - diagonal, 0, slowness / 2**0.5)
+    return beside + ti.sqrt(slowness * slowness - lag * lag)
 
 
 @ti.func

@@ -7,12 +7,12 @@ import numpy as np
 import taichi as ti
 
 from stationsim.engine import runtime
-from stationsim.engine.loading import by_density, load
+from stationsim.engine.loading import load
 from stationsim.engine.state import ROUND_MS
 from stationsim.engine.tick import survey_all, tick_all, tick_each
 from stationsim.inputs.model import Model
 from stationsim.station.population import Population
-from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.rows import NONE, Ints, Mask, Table
 from stationsim.station.schedule import Schedule
 from stationsim.station.tables import ENTRANCE
 
@@ -34,18 +34,20 @@ class Log:
 
 
 class Engine:
-    def __init__(self, schedule: Schedule, model: Model, populations: list[Population], device: str) -> None:
+    """A world for each model and population. The models must agree in what `station.shaping` lists."""
+
+    def __init__(self, schedule: Schedule, models: list[Model], populations: list[Population], device: str) -> None:
         self.schedule, self.populations = schedule, populations
         busiest = _most_at_once(populations[0])
         self.device = runtime.start(device, prefer_gpu=busiest * len(populations) >= _GPU_PEOPLE)
         self.spreads_people = self.device == "gpu" or (
             busiest > _SPREAD_PEOPLE and len(populations) < runtime.threads()
         )
-        self.memory = load(schedule, model, populations)
+        self.memory = load(schedule, models, populations)
         self.logs = [Log() for _ in populations]
         self.now_ms, self.end_ms = 0, round(1000 * schedule.end_s)
         self.wall_s = 0.0
-        ticks = np.unique(by_density(model)["ticks"])
+        ticks = np.unique(self.memory.read_all("by_density")["ticks"])
         self._fixed_ticks = int(ticks[0]) if len(ticks) == 1 else None
         self._next_event_s = 0.0
         self._surveyed_ms = NONE
@@ -71,25 +73,28 @@ class Engine:
 
     def collect(self) -> None:
         """Empty the device's logs, note the queues, and see which worlds have nobody left to move."""
+        clocks = self.memory.read_all("clock")
+        logged = clocks["logged"][:, 0]
+        if (most := int(logged.max())) > self.memory.lengths["crossings"]:
+            raise OverflowError(f"{most:,} crossings in {SAMPLE_MS / 1000:g} s are more than can be recorded")
+        crossings, queues = self.memory.read_all("crossings", most), self.memory.read_all("passage_states")["queue"]
+        finished = (clocks["listed"][:, 0] == 0) & ~self.still_due()
         for world, log in enumerate(self.logs):
-            clock = self.memory.read("clock", world)
-            logged = int(clock["logged"][0])
-            if logged > self.memory.lengths["crossings"]:
-                raise OverflowError(f"{logged:,} crossings in {SAMPLE_MS / 1000:g} s are more than can be recorded")
-            log.crossings.append(self.memory.read("crossings", world, count=logged))
-            log.person_steps += int(clock["person_steps"][0]) % 2**32
-            clock["logged"] = clock["person_steps"] = 0
-            self.memory.write("clock", clock, world)
+            log.crossings.append(crossings[world, : logged[world]].copy())
+            log.person_steps += int(clocks["person_steps"][world, 0]) % 2**32
             if self.now_ms % SAMPLE_MS == 0 and self.now_ms not in log.sample_ms[-1:]:
                 log.sample_ms.append(self.now_ms)
-                log.queues.append(self.memory.read("passage_states", world)["queue"])
-            log.finished = clock["listed"][0] == 0 and not self.still_due(world)
+                log.queues.append(queues[world].copy())
+            log.finished = finished[world]
+        clocks["logged"] = clocks["person_steps"] = 0
+        self.memory.write_all("clock", clocks)
 
-    def still_due(self, world: int) -> bool:
-        """Whether anybody may yet come in. After an alarm, those in the street stay there."""
-        sources, station = self.memory.read("sources", world), self.schedule.station
+    def still_due(self) -> Mask:
+        """For each world, whether anybody may yet come in. After an alarm, those in the street stay there."""
+        sources, station = self.memory.read_all("sources"), self.schedule.station
         from_street = station.tables["features"]["kind"][station.source_features] == ENTRANCE
-        return bool(((sources["next"] < sources["end"]) & ~(from_street & self._is_evacuating())).any())
+        due: Mask = ((sources["next"] < sources["end"]) & ~(from_street & self._is_evacuating())).any(axis=1)
+        return due
 
     def _launch(self, until_ms: int) -> None:
         if self.now_ms % ROUND_MS == 0 and self.now_ms != self._surveyed_ms:
@@ -104,7 +109,7 @@ class Engine:
 
     def _ticks_until(self, until_ms: int) -> int:
         """At least as many as any world needs: a world that has got there sits the rest out."""
-        ticks = self._fixed_ticks or max(int(self.memory.read("clock", w)["ticks"][0]) for w in range(len(self.logs)))
+        ticks = self._fixed_ticks or int(self.memory.read_all("clock")["ticks"].max())
         return -((self.now_ms - until_ms) * ticks // ROUND_MS)
 
     def _apply_events(self) -> None:

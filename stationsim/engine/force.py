@@ -47,15 +47,45 @@ def meekness(world: View, person: View) -> float:
 
 
 @ti.func
+def insists(world: View, person: View, company: View) -> bool:
+    """Of two who wedge each other in a door, the one in front stops giving way before long."""
+    is_held_up = world.clock.now_ms - person.progress_ms > 1000 * world.force_model.impatience_s
+    return is_held_up & (company.leaders == 0) & (company.facing == 0) & (world.force_model.time_gap_s > 0)
+
+
+@ti.func
+def heed(world: View, person: View) -> float:
+    """The share of the density that slows somebody. Those who vie for an opening put up with more."""
+    return 1 - world.force_model.rivalry * person.rivalry
+
+
+@ti.func
+def sway_mps(world: View, person: View, intent: View) -> float:
+    """People who take short steps rock from foot to foot. Those who stand or stride out do not."""
+    model = world.force_model
+    forward_mps = dot(person.velocity, intent.direction)
+    person.forward_mps += (forward_mps - person.forward_mps) * (world.clock.step_s / model.sway_s)
+    shuffling = clamp(person.forward_mps / model.stepping_mps, 0, 1) * clamp(
+        2 - 2.5 * forward_mps / intent.free_mps, 0, 1
+    )
+    person.sway += world.clock.step_s / model.sway_s * (person.free_mps / world.people_model.free_speed_mps)
+    person.sway -= ti.cast(person.sway, int)
+    turn = 2 * person.sway - 1
+    return model.sway_mps * shuffling * 4 * turn * (1 - ti.abs(turn))  # two parabolas stand for a sine
+
+
+@ti.func
 def force_velocity(world: View, person: View, intent: View, company: View, walls: View) -> Vec:
     """The velocity that the forces would settle at: driving, plus each acceleration times the relaxation time."""
     model = world.force_model
     crowding = ti.select(intent.on_stairs, world.flights_model.stair_crowding, 1.0)
+    person.rivalry *= 1 - company.facing  # nobody presses forward into oncoming people
     # Whoever has a turn steps forward to use it, however dense the queue.
     has_turn = person.meter != NONE
-    share = world.by_density[density_row(ti.select(has_turn, 0, crowding * person.density))].speed
+    share = world.by_density[density_row(ti.select(has_turn, 0, crowding * person.density * heed(world, person)))].speed
     speed_mps = ti.min(intent.free_mps * share, intent.limit_mps)
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
+    repulsion_mps2 *= not (insists(world, person, company) & (person.waiting == 0))
     sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
     wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
     push = person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
@@ -72,6 +102,8 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
         facing = (unit(wished) + intent.direction) / 2
         person.heading = unit(person.heading + (facing - person.heading) * intent.response)
     wished = at_most(wished, most_mps)
+    if model.sway_mps > 0:
+        wished += left_of(person.heading) * sway_mps(world, person, intent)
     if model.stiffness_per_s2 > 0:
         wished += person.relaxation_s * (company.contact + contact_force(world, walls.contact, -person.velocity))
     return wished

@@ -1,4 +1,4 @@
-"""Filling device memory with a station, a model and one population for each world."""
+"""Filling device memory with a station, and a model and a population for each world."""
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from stationsim.station.station import Station
 from stationsim.station.tables import COUNT_LINE
 
 
-def load(schedule: Schedule, model: Model, populations: list[Population]) -> Memory:
-    station = schedule.station
+def load(schedule: Schedule, models: list[Model], populations: list[Population]) -> Memory:
+    station, model = schedule.station, models[0]
     shared = station.tables | {"stops": schedule.stops, "accepts": schedule.goal_table()}
     spaces, passages = shared["spaces"], shared["passages"]
     exits = spaces["end_passage"] - spaces["first_passage"]
@@ -27,6 +27,7 @@ def load(schedule: Schedule, model: Model, populations: list[Population]) -> Mem
     lengths = {name: len(table) for name, table in shared.items()} | {
         "ways": int(exits @ np.array([raster.cell_count for raster in station.rasters])),
         "empty_times": coarse,
+        "streamlines": coarse,
         "crowded_times": coarse,
         "links": int(np.append(exits, [0])[passages["next_space"]].sum()),
         "remaining": len(schedule.goals) * len(passages),
@@ -36,8 +37,9 @@ def load(schedule: Schedule, model: Model, populations: list[Population]) -> Mem
         "crossings": 100_000 + people * min(1 + count_lines, 8),
         **dict.fromkeys(("people", "arrivals", "bodies", "moved", "filings"), people),
     }
-    common = _starting_states(schedule) | _parameters(model)
-    memory = Memory(STATE, lengths | {name: len(table) for name, table in common.items()}, len(populations))
+    common, parameters = _starting_states(schedule), {each: _parameters(each) for each in set(models)}
+    lengths |= {name: len(table) for name, table in (common | parameters[model]).items()}
+    memory = Memory(STATE, lengths, len(populations))
     for name, table in shared.items():
         memory.write(name, table)
     load_ways(memory, station, model)
@@ -46,7 +48,7 @@ def load(schedule: Schedule, model: Model, populations: list[Population]) -> Mem
         own = _people(station, population)
         clock = {"seed": population.seed, "listed": len(own["moved"]), "levels_in_sight": station.levels_in_sight}
         own["clock"] = state.Clock.table(1, grid_columns=columns, **clock, **extents)
-        for name, table in (common | own).items():
+        for name, table in (common | parameters[models[world]] | own).items():
             memory.write(name, table, world)
     return memory
 
@@ -82,12 +84,8 @@ def by_density(model: Model) -> Table:
         stepped = values[np.maximum(np.searchsorted(limits, density, side="right") - 1, 0)]
         return np.interp(density, limits, values) if model.density.interpolate else stepped
 
-    def law(gamma: float) -> Floats:
-        spare_m2 = 1 / np.maximum(density, 1e-3) - 1 / model.flow.jam_density
-        return np.maximum(1 - np.exp(-gamma * spare_m2), 0)
-
     def sending(gamma: float) -> Floats:
-        flux = density * law(gamma)
+        flux = density * model.flow.speed_share(density, gamma)
         return np.where(density > density[flux.argmax()], flux.max() / np.maximum(density, 1e-3), state.FAR)
 
     return state.ByDensity.table(
@@ -99,8 +97,8 @@ def by_density(model: Model) -> Table:
         ticks=np.minimum(
             np.ceil(ROUND_S / (model.force.step_s * looked_up(model.density.step)) - 1e-6), state.ROUND_MS
         ),
-        level_law=law(model.flow.gamma),
-        stair_law=law(model.flow.stair_gamma),
+        level_law=model.flow.speed_share(density),
+        stair_law=model.flow.speed_share(density, model.flow.stair_gamma),
         level_sending=sending(model.flow.gamma),
         stair_sending=sending(model.flow.stair_gamma),
     )
@@ -108,10 +106,11 @@ def by_density(model: Model) -> Table:
 
 def _people(station: Station, population: Population) -> dict[str, Table]:
     travellers = population.people
-    copied = {
-        name: travellers[name] for name in ("position", "space", "goal", "due_ms", "free_mps", "radius_m", "berth_m")
-    }
-    people = state.Person.table(len(travellers), anchor=travellers["position"], **copied)
+    same = ("position", "velocity", "space", "goal", "due_ms", "free_mps", "radius_m", "berth_m")
+    copied = {name: travellers[name] for name in same}
+    people = state.Person.table(
+        len(travellers), anchor=travellers["position"], sway=np.arange(len(travellers)) * 0.618 % 1, **copied
+    )
     present = people[: int((travellers["source"] == NONE).sum())]
     present["in_ms"], present["strides_at_portal"] = 0, -(2**30)
     for number, (space, raster) in enumerate(zip(station.tables["spaces"], station.rasters, strict=True)):
@@ -120,7 +119,7 @@ def _people(station: Station, population: Population) -> dict[str, Table]:
         present["regime"][here] = station.tables["areas"]["regime"][areas]
     source = travellers["source"][len(present) :]
     bounds = starts(np.bincount(source, minlength=len(station.source_features)))
-    bodies = {name: present[name] for name in ("position", "radius_m", "passage")}
+    bodies = {name: present[name] for name in ("position", "velocity", "radius_m", "passage")}
     level = station.tables["spaces"]["level"][present["space"]]
     return {
         "people": people,

@@ -28,6 +28,7 @@ else:
 
 _LINE_WORDS = 16  # tables start on a cache line
 _HEAD_WORDS = 2
+_PIECE_WORDS = 256  # that one thread copies
 _MOST_WORDS = 2**30
 
 
@@ -52,6 +53,7 @@ class Memory:
 
     def __init__(self, schema: Schema, lengths: Mapping[str, int], worlds: int = 1) -> None:
         self.schema, self.lengths = schema, dict.fromkeys(schema.single, 1) | dict(lengths)
+        self.worlds = worlds
         sizes = [_HEAD_WORDS + 2 * len(schema.tables)]
         sizes += [int(self.lengths[name]) * dtype.itemsize // 4 for name, dtype in schema.tables.items()]
         ends = np.cumsum([-(-size // _LINE_WORDS) * _LINE_WORDS for size in sizes]).tolist()
@@ -62,16 +64,23 @@ class Memory:
             raise InputError(f"this run needs {4 * total / 1e9:.0f} GB, and the limit is 4 GB.")
         self.words = ti.ndarray(ti.i32, total)
         places = [word for name in schema.tables for word in (self._offsets[name], self.lengths[name])]
-        _copy(self.words, 0, np.array([worlds, self._world_words, *places], np.int32), True)
+        _copy(self.words, 0, 0, np.array([[worlds, self._world_words, *places]], np.int32), True)
 
     def write(self, name: str, rows: Table, world: int = 0, start: int = 0) -> None:
-        if len(rows):
-            _copy(self.words, self._address(name, rows, world, start), np.ascontiguousarray(rows).view(np.int32), True)
+        self._copy(name, np.ascontiguousarray(rows)[None], world, start, inwards=True)
 
     def read(self, name: str, world: int = 0, start: int = 0, count: int | None = None) -> Table:
         rows = np.empty(self.lengths[name] - start if count is None else count, self.schema.tables[name])
-        if len(rows):
-            _copy(self.words, self._address(name, rows, world, start), rows.view(np.int32), False)
+        self._copy(name, rows[None], world, start, inwards=False)
+        return rows
+
+    def write_all(self, name: str, rows: Table) -> None:
+        self._copy(name, rows, 0, 0, inwards=True)
+
+    def read_all(self, name: str, count: int | None = None) -> Table:
+        """The first rows of every world's copy of a table, in one launch."""
+        rows = np.empty((self.worlds, self.lengths[name] if count is None else count), self.schema.own[name])
+        self._copy(name, rows, 0, 0, inwards=False)
         return rows
 
     def update(self, name: str, world: int = 0, **columns: Any) -> None:
@@ -80,21 +89,25 @@ class Memory:
             rows[column] = values
         self.write(name, rows, world)
 
-    def _address(self, name: str, rows: Table, world: int, start: int) -> int:
-        assert rows.dtype == self.schema.tables[name] and start + len(rows) <= self.lengths[name], name
-        return int(
-            self._offsets[name] + world * self._world_words * (name in self.schema.own) + start * (rows.itemsize // 4)
-        )
+    def _copy(self, name: str, rows: Table, world: int, start: int, inwards: bool) -> None:
+        assert rows.dtype == self.schema.tables[name] and start + rows.shape[1] <= self.lengths[name], name
+        address = self._offsets[name] + world * self._world_words * (name in self.schema.own)
+        if rows.size:
+            host = rows.view(np.int32).reshape(len(rows), -1)
+            _copy(self.words, int(address + start * (rows.itemsize // 4)), self._world_words, host, inwards)
 
 
 @ti.kernel
-def _copy(words: Words, address: int, host: Words, inwards: int):
-    ti.loop_config(block_dim=1024)
-    for word in range(host.shape[0]):
-        if inwards:
-            words[address + word] = host[word]
-        else:
-            host[word] = words[address + word]
+def _copy(words: Words, address: int, world_words: int, host: ti.types.ndarray(ti.i32, ndim=2), inwards: int):
+    pieces = (host.shape[1] + _PIECE_WORDS - 1) // _PIECE_WORDS
+    ti.loop_config(block_dim=32)
+    for task in range(host.shape[0] * pieces):
+        world, first = task // pieces, task % pieces * _PIECE_WORDS
+        for word in range(first, ti.min(first + _PIECE_WORDS, host.shape[1])):
+            if inwards:
+                words[address + world * world_words + word] = host[world, word]
+            else:
+                host[world, word] = words[address + world * world_words + word]
 
 
 # The classes below exist only while a kernel compiles. `_data_oriented` lets a kernel's variable hold one.

@@ -18,8 +18,8 @@ def choose_regime(world: View, person: View, cell: View, to_go_m: float):
             limit = world.flow_model.force_density * ti.select(person.regime == CONTINUUM, 1, _HYSTERESIS)
             if person.waiting or world.patch_states[cell.patch].recent_density > limit:
                 regime = FORCE
-        if person.passage != NONE and world.passages[person.passage].has_apron and cell.site != NONE:
-            apron_m = world.cellular_model.apron_m + world.cellular_model.cell_m * (person.regime == CELLULAR)
+        if person.passage != NONE and cell.site != NONE:
+            apron_m = world.passages[person.passage].apron_m + world.cellular_model.cell_m * (person.regime == CELLULAR)
             if to_go_m < apron_m:
                 regime = CELLULAR
     if regime == CELLULAR and world.clock.now_ms < person.squeezes_until_ms:

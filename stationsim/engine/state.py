@@ -66,6 +66,9 @@ class Person(Row):
     berth_m: float
     relaxation_s: float
     density: float  # felt ahead
+    rivalry: float  # up to 1, in a crowd that funnels towards an opening
+    forward_mps: float  # over the last few steps
+    sway: float  # the share of a cycle
     meter: int = NONE  # where they hold a turn
     turn_s: float  # until that turn
     waiting: int  # at a shut door
@@ -229,6 +232,10 @@ class Number(Row):
     value: float
 
 
+class Direction(Row):
+    value: Pair
+
+
 class Way(Row):
     """One cell of a travel-time field: 16 bits of distance, and 8 for each part of the direction."""
 
@@ -259,6 +266,7 @@ _SHARED = {
     "stops": Stop,
     "accepts": Index,
     "ways": Way,
+    "streamlines": Direction,
     "empty_times": Number,  # the coarse fields with nobody about, in metres
 }
 _OWN = {

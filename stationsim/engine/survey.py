@@ -2,9 +2,10 @@
 
 import taichi as ti
 
+from stationsim.engine.bearings import rivalry_of, round_the_jam, with_the_stream
 from stationsim.engine.continuum import read_grid
-from stationsim.engine.density import deposit, detour_at, stencil_at
-from stationsim.engine.maths import PHASE, chance, clamp, density_row, dot, length, settled
+from stationsim.engine.density import deposit, stencil_at
+from stationsim.engine.maths import PHASE, chance, density_row, dot, length, settled
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.regimes import choose_regime
 from stationsim.engine.routes import join_count
@@ -15,7 +16,6 @@ from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
 _STRIDE_M = 1.0
 _PROGRESS_M = 0.5
-_BAFFLED_MS = 20_000  # after this long without getting nearer, people give up detours until they do
 
 
 @ti.func
@@ -67,12 +67,10 @@ def take_bearings(world: View, slot: int):
             )
 
         detour = Vec(0)
-        if person.passage != NONE and world.passage_states[person.passage].has_detours:
-            # Near the portal the crowd is one's own queue, and a way round it would be jumping the queue.
-            weight = clamp(2 * body.to_go_m / ti.max(world.force_model.queue_reach_m, 1) - 0.7, 0, 1)
-            weight = ti.max(weight, (space.first_leg != space.end_leg) & (body.to_go_m > _STRIDE_M))
-            if weight > 0 and clock.now_ms - person.progress_ms < _BAFFLED_MS:
-                passage = world.passages[person.passage]
-                field = read_way(world, passage, cell_number, person.position).direction
-                detour = weight * detour_at(world, space, passage, cell.patch - space.first_patch, field)
+        if person.passage != NONE:
+            field = read_way(world, world.passages[person.passage], cell_number, person.position).direction
+            detour = round_the_jam(world, person, space, cell, field, body.to_go_m)
+            detour += with_the_stream(world, person, space, cell, field)
+            if world.force_model.rivalry > 0:
+                person.rivalry = rivalry_of(world, person, space, cell, field)
         person.detour = settled((person.detour + detour) / 2)

@@ -8,11 +8,12 @@ import taichi as ti
 from stationsim.engine.eikonal import descent, solve_times
 from stationsim.engine.maths import dot, unit
 from stationsim.engine.memory import Memory, Schema, Vec, View, Words
-from stationsim.engine.state import FAR, Number, Way
+from stationsim.engine.state import FAR, Direction, Number, Way
 from stationsim.inputs.model import Model
 from stationsim.station.ground import Ground
 from stationsim.station.rows import Floats, Ints, Row, Table
 from stationsim.station.station import Station
+from stationsim.station.streamlines import Streamlines
 from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
 
 _BELOW_ORIGIN_M = 64  # makes truncation round down, which is quicker than floor
@@ -66,10 +67,11 @@ class Problem:
 
 
 def load_ways(memory: Memory, station: Station, model: Model) -> None:
-    """Fill `ways`, `empty_times` and the passages' `way_unit_m`."""
+    """Fill `ways`, `empty_times`, `streamlines` and the passages' `way_unit_m`."""
     passages = station.tables["passages"].copy()
     for space, shape, raster in zip(station.tables["spaces"], station.spaces, station.rasters, strict=True):
         ground = Ground(shape.polygon, raster, model.flow)
+        streamlines = Streamlines(raster.patch_nodes, model.flow.stream_reach_m)
         batch = max(_BATCH_NODES // raster.cell_count, 1)
         for first in range(space["first_passage"], space["end_passage"], batch):
             numbers = range(first, min(first + batch, space["end_passage"]))
@@ -81,6 +83,8 @@ def load_ways(memory: Memory, station: Station, model: Model) -> None:
             for field, number in enumerate(numbers):
                 memory.write("ways", fine.read("ways", field), start=passages["first_way"][number])
                 memory.write("empty_times", coarse.read("times", field), start=passages["first_detour"][number])
+                directions = Direction.table(len(even), value=streamlines.directions(seeds[field]))
+                memory.write("streamlines", directions, start=passages["first_detour"][number])
                 passages["way_unit_m"][number] = fine.read("unit", field)["value"][0]
     memory.write("passages", passages)
 

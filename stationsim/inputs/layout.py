@@ -29,7 +29,7 @@ from stationsim.inputs.features import (
 )
 from stationsim.inputs.frame import Frame, choose_frame
 from stationsim.inputs.properties import filled, keys_of, kind_of, own_properties
-from stationsim.inputs.records import as_plain_data, check_format, checked, name_text, read_json
+from stationsim.inputs.records import as_plain_data, check_format, checked, document_of, name_text, read_json
 from stationsim.inputs.shapes import Part, area_of, lines_of, read_parts
 
 _KINDS_NEVER_REFERRED_TO = {"floor", "obstacle", "wall"}
@@ -67,10 +67,11 @@ class _Drawn:
     properties: dict[str, Any]  # the document's own, so that overrides show there
 
 
-def read_layout(path: Path | str, overrides: Mapping[str, object] = MappingProxyType({})) -> Layout:
+def read_layout(
+    given: Path | str | Mapping[str, Any], overrides: Mapping[str, object] = MappingProxyType({})
+) -> Layout:
     """Read and check a layout. Override keys are "NAME.PROPERTY"."""
-    source = str(path)
-    document = read_json(path)
+    document, source = document_of(given, read_json, "the layout")
     drawn = _identified(_features_of(document, source), source)
     _check_names_differ(drawn, source)
     _apply_overrides(drawn, overrides, source)

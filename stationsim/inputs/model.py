@@ -6,6 +6,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated, Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
 from stationsim.inputs.errors import InputError, did_you_mean
@@ -67,7 +69,7 @@ class Force(Record):
     stiffness_per_s2: float = Field(ge=0, le=5000)
     sliding_friction_per_ms: float = Field(ge=0, le=10000)
     time_gap_s: float = Field(ge=0, le=5)
-    narrow_gap: Weight
+    narrow_gap: float = Field(ge=-0.45, le=100)
     follow: Share
     lane: Share
     creep_mps: Share
@@ -87,6 +89,14 @@ class Force(Record):
     oncoming_density: Share
     parting_mps: float = Field(ge=0.1, le=2)
     standing_mps: Share
+    sway_mps: Share
+    sway_s: float = Field(ge=1, le=10)
+    spread: Weight
+    shun: Weight
+    rivalry: Share
+    rivalry_gap: Share
+    rivalry_m: Metres
+    stepping_mps: float = Field(ge=0.01, le=1)
     density_ahead_m: float = Field(ge=0, le=3)
     density_radius_m: float = Field(ge=0.3, le=5)
 
@@ -114,6 +124,7 @@ class Flow(Record):
     stair_gamma: Rate
     jam_density: Density
     least_mps: Share
+    threading: Share
     counterflow_loss: Weight
     look_ahead_m: float = Field(ge=0, le=1)
     spreading_m4ps: Weight
@@ -128,9 +139,18 @@ class Flow(Record):
     run_off_m: Metres
     run_off_slowness: Weight
     detour_density: Density
+    crowd_detour: Share
+    stream_reach_m: Metres
+    stream_density: Density
     most_slowness: float = Field(ge=1, le=100)
     memory_s: float = Field(ge=0.5, le=600)
     refresh_s: float = Field(ge=0.5, le=600)
+
+    def speed_share(self, density: NDArray[np.float64], gamma: float | None = None) -> NDArray[np.float64]:
+        """Weidmann's law: the share of the free speed that is left at each density."""
+        spare_m2 = 1 / np.maximum(density, 1e-3) - 1 / self.jam_density
+        share: NDArray[np.float64] = np.maximum(1 - np.exp(-(gamma or self.gamma) * spare_m2), 0)
+        return share
 
 
 class Cellular(Record):
@@ -146,6 +166,7 @@ class Cellular(Record):
     shuffle_mps: Speed
     patience_s: Duration
     queue_density: Density
+    crowding: Weight
     glide_s: float = Field(ge=0.125, le=1)
     apron_m: Metres
 

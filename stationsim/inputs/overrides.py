@@ -20,6 +20,16 @@ def parse_override(text: str) -> tuple[str, object]:
         return key, value
 
 
+def parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
+    """Split "KEY=LOW:HIGH", where the key is a model's."""
+    key, _, bounds = text.partition("=")
+    try:
+        lowest, highest = map(float, bounds.split(":"))
+    except ValueError:
+        raise InputError(f'--fit "{text}": write KEY=LOW:HIGH, such as force.time_gap_s=0.3:1.2.') from None
+    return key.strip().removeprefix("model."), (lowest, highest)
+
+
 def overridden(data: dict[str, Any], overrides: Mapping[str, object], source: str) -> dict[str, Any]:
     """A copy of `data` with each dotted key set. Lists count from 0: "flow.0.per_minute"."""
     result = copy.deepcopy(data)

@@ -4,7 +4,7 @@ import json
 import reprlib
 import tomllib
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -102,6 +102,11 @@ def _cause(error: ErrorDetails) -> str:
 def read_toml(path: Path | str) -> dict[str, Any]:
     """The tables of a TOML file."""
     return _read(path, "TOML", limits.MAX_TOML_BYTES, lambda content: tomllib.loads(content.decode("utf-8-sig")))
+
+
+def document_of(given: Path | str | Mapping[str, Any], read: Callable[[Path | str], Any], name: str) -> tuple[Any, str]:
+    """What a file holds, or a copy of the same given in memory; and what messages call it."""
+    return (as_plain_data(dict(given)), name) if isinstance(given, Mapping) else (read(given), str(given))
 
 
 def read_json(path: Path | str) -> Any:

@@ -18,7 +18,7 @@ from stationsim.inputs.features import Entrance, Feature
 from stationsim.inputs.layout import Layout, no_floor_on
 from stationsim.inputs.model import DEFAULT_MODEL, is_model_file
 from stationsim.inputs.overrides import overridden
-from stationsim.inputs.records import Record, as_plain_data, check_format, checked, read_toml
+from stationsim.inputs.records import Record, as_plain_data, check_format, checked, document_of, read_toml
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
 Named = TypeVar("Named", bound=Feature)
@@ -59,17 +59,17 @@ class Scenario:
 
 
 def read_scenario(
-    path: Path | str | None, layout: Layout, overrides: Mapping[str, object] = MappingProxyType({})
+    given: Path | str | Mapping[str, Any] | None, layout: Layout, overrides: Mapping[str, object] = MappingProxyType({})
 ) -> Scenario:
-    """Read and check a scenario; with no path, the default one. Override keys are dotted: "flow.0.per_minute"."""
-    source = "the default scenario" if path is None else str(path)
-    document = as_plain_data(overridden({} if path is None else read_toml(path), overrides, source))
+    """Read and check a scenario; with none, the default one. Override keys are dotted: "flow.0.per_minute"."""
+    document, source = ({}, "the default scenario") if given is None else document_of(given, read_toml, "the scenario")
+    document = as_plain_data(overridden(document, overrides, source))
     check_format(document, source)
     start_clock_s = checked(_Clock, {"start": document.get("start")}, source).start
     file = checked(ScenarioFile, document, source, context=start_clock_s)
     if file.end == 0:
         raise InputError(f"{source}: end: must be after the start.")
-    model_folder = Path() if path is None or "model" in overrides else Path(path).parent
+    model_folder = Path(given).parent if isinstance(given, str | Path) and "model" not in overrides else Path()
     names = _Names(layout, file.train, source)
     scenario = Scenario(
         source=source,
@@ -78,7 +78,7 @@ def read_scenario(
         seed=file.seed,
         end=file.end,
         start_clock_s=start_clock_s,
-        is_default=path is None and not (file.crowd or file.flow or file.train),
+        is_default=given is None and not (file.crowd or file.flow or file.train),
         crowds=tuple(_placed(crowd, layout, names, source) for crowd in _labelled("crowd", file.crowd)),
         flows=tuple(_ended(flow, file.end, source) for flow in _labelled("flow", file.flow)),
         trains=_labelled("train", file.train),

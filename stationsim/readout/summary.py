@@ -74,7 +74,7 @@ def _evacuation(world: World) -> dict[str, Any] | None:
     if alarm_s is None or 1000 * alarm_s > world.clock["now_ms"]:
         return None
     safe_ms = np.where(people["safe_ms"] != NONE, people["safe_ms"], people["out_ms"])[people["in_ms"] != NONE]
-    cut_off = bool((safe_ms == NONE).any()) or world.engine.still_due(world.number)
+    cut_off = bool((safe_ms == NONE).any()) or bool(world.engine.still_due()[world.number])
     duration_s = None if cut_off else round(max(int(safe_ms.max(initial=0)) / 1000 - alarm_s, 0), 3)
     return {"start_s": alarm_s, "duration_s": duration_s, "cut_off": cut_off}
 

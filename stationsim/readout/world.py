@@ -54,7 +54,7 @@ class World:
     @cached_property
     def is_empty(self) -> bool:
         """Nobody is left or due."""
-        return not self.inside.any() and not self.engine.still_due(self.number)
+        return not self.inside.any() and not self.engine.still_due()[self.number]
 
     @cached_property
     def simulated_ms(self) -> int:

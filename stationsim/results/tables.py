@@ -13,7 +13,7 @@ COLUMNS = {
     "capacities": ("feature", "kind", "per_minute"),
     "density": ("level", "flight", "x", "y", "area_m2", "mean_density", "peak_density", "vx", "vy"),
 }
-TEXT_COLUMNS = frozenset({"origin", "destination", "exit", "feature", "platform", "kind", "flight"})
+TEXT_COLUMNS = frozenset({"origin", "destination", "exit", "feature", "platform", "kind", "flight", "run"})
 
 # A name that already has apostrophes before the sign gains one too, so that reading can always take one off.
 _FORMULA_START = r"('*\s*[=+\-@])"

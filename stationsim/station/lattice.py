@@ -16,6 +16,8 @@ from stationsim.station.tables import CELL_M, LINKS_PER_SITE
 
 _CLOSEST = 0.78  # no two sites are nearer than this many cells
 _FARTHEST = 1.95  # nor linked if farther
+_WALL_GAP_M, _LINK_GAP_M = 0.2, 0.08  # sites, and the moves between them, keep this far from walls
+_PULLED_M = 0.47  # a site farther than this from such floor is dropped
 _ALIGNED = 0.999  # the cosine above which two portals share a lattice
 
 
@@ -36,14 +38,14 @@ def build_lattice(polygon: Polygon, raster: Raster, wanted: Mask, anchors: Table
     positions = _aligned_points(centres, anchors, pitch_m)
     shapely.prepare(polygon)
     positions = positions[shapely.contains_xy(polygon, positions)]
-    positions = _thinned(_off_walls(positions, polygon, model.people.radius_m), _CLOSEST * pitch_m)
+    positions = _thinned(_off_walls(positions, polygon), _CLOSEST * pitch_m)
     clearance_m = shapely.distance(shapely.points(positions), polygon.boundary)
 
     tree = KDTree(positions)
     links = tree.query(positions, k=range(2, LINKS_PER_SITE + 2), distance_upper_bound=_FARTHEST * pitch_m)[1]
     links[links == len(positions)] = NONE
     site, link = np.nonzero((links != NONE) & (clearance_m < _FARTHEST * pitch_m)[:, None])
-    roomy = polygon.buffer(-model.people.core_m / 2)
+    roomy = polygon.buffer(-_LINK_GAP_M)
     shapely.prepare(roomy)
     blocked = ~shapely.covers(roomy, shapely.linestrings(np.stack([positions[site], positions[links[site, link]]], 1)))
     links[site[blocked], link[blocked]] = NONE
@@ -74,15 +76,15 @@ def _aligned_points(centres: Floats, anchors: Table, pitch_m: float) -> Floats:
     return np.concatenate(points)
 
 
-def _off_walls(positions: Floats, polygon: Polygon, radius_m: float) -> Floats:
-    """Sites too near a wall are moved off it, and put last. That keeps a lane open at any angle to the lattice."""
-    clear = polygon.buffer(-min(radius_m, 0.2), quad_segs=3)
+def _off_walls(positions: Floats, polygon: Polygon) -> Floats:
+    """Sites too near a wall are moved off it, and put first. That keeps a lane along each wall, at any angle."""
+    clear = polygon.buffer(-_WALL_GAP_M, quad_segs=3)
     shapely.prepare(clear)
     free = shapely.contains_xy(clear, positions)
     edges, points = outline_of(list(shapely.get_parts(clear))).lines, shapely.points(positions[~free])
-    point, edge = shapely.STRtree(edges).query_nearest(points, max_distance=2 * radius_m, all_matches=False)
+    point, edge = shapely.STRtree(edges).query_nearest(points, max_distance=_PULLED_M, all_matches=False)
     moved = shapely.get_coordinates(shapely.shortest_line(points[point], edges[edge]))[1::2]
-    return np.concatenate([positions[free], moved])
+    return np.concatenate([moved, positions[free]])
 
 
 def _thinned(positions: Floats, closest_m: float) -> Floats:

@@ -30,6 +30,7 @@ class Traveller(Row):
     stop: int = NONE  # the train that brings them
     space: int
     position: Pair
+    velocity: Pair
     free_mps: float
     radius_m: float
     berth_m: float

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import Layout
-from stationsim.inputs.model import Model
+from stationsim.inputs.model import Flights, Model
 from stationsim.station.edges import find_edges, list_by_tile
 from stationsim.station.lattice import Lattice, build_lattice
 from stationsim.station.outline import outline_of
@@ -19,13 +19,22 @@ from stationsim.station.portals import Portals
 from stationsim.station.raster import Frame, Raster, distance_to_edges
 from stationsim.station.rows import NONE, Index, Ints, Mask, Table, starts
 from stationsim.station.spaces import Space, find_spaces
-from stationsim.station.tables import CELLULAR, Cell, Feature, Leg, Meter, Passage, Site, SpaceRow
-from stationsim.station.zoning import zone_cells
+from stationsim.station.tables import CELLULAR, OPEN_FLOOR_M, Cell, Feature, Leg, Meter, Passage, Site, SpaceRow
+from stationsim.station.zoning import apron_m, zone_cells
 
 MOST_PIXELS = 150_000_000  # 6 square kilometres of rectangles round spaces
 MOST_WAYS = 1_000_000_000  # cells times the passages out of their space: 4 GB
 _OVERLAP_CELLS = 10
 _LEVELS_IN_SIGHT = 0.45
+_SHAPING = {
+    "force": {"sight_m"},
+    "flow": {"hall_width_m", "hall_margin_m", "wall_margin_m", "corner_margin_m", "wall_slowness"}
+    | {"stream_reach_m", "run_off_m", "run_off_slowness"},
+    "cellular": {"cell_m", "apron_m"},
+    "routes": {"taste_s", "door_taste_s", "climb_effort_spm", "descent_effort_spm"},
+    "portals": {"door_per_ms", "train_door_per_ms", "door_pitch_m", "gate_aisle_m", "escalator_mouth_m"},
+    "flights": set(Flights.model_fields) - {"stair_crowding"},
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,11 @@ class Station:
         backwards = coo_array((np.ones(useful.sum()), (beyond[useful], passages["space"][useful])), (outside + 1,) * 2)
         reached: Mask = np.isfinite(shortest_path(backwards.tocsr(), indices=outside))[:outside]
         return reached
+
+
+def shaping(layout: Layout, model: Model) -> str:
+    """All of a model that goes into a station and its fields. Models that agree in it can share one."""
+    return model.model_dump_json(include=_SHAPING | ({"people": {"free_speed_mps"}} if layout.flights else {}))
 
 
 def build_station(layout: Layout, model: Model, regime: str) -> Station:
@@ -148,10 +162,20 @@ def _zoned_tables(
     first_area = first_site = 0
     for space, raster, row in zip(portals.spaces, rasters, space_rows, strict=True):
         space_areas, area = zone_cells(space, raster, portals.layout, portals.model, regime)
+        for number in row["first_passage"] + np.flatnonzero(
+            passages["has_apron"][row["first_passage"] : row["end_passage"]]
+        ):
+            passages["apron_m"][number] = apron_m(space, raster.outline, number, portals.model)
         lattice = _lattice(space, raster, space_areas, area, passages, portals.model)
         site = np.where(lattice.site_of_cell == NONE, NONE, lattice.site_of_cell + first_site)
         cells.append(
-            Cell.table(len(area), patch=raster.patch_of_cell + row["first_patch"], area=area + first_area, site=site)
+            Cell.table(
+                len(area),
+                patch=raster.patch_of_cell + row["first_patch"],
+                area=area + first_area,
+                site=site,
+                clearance_m=distance_to_edges(raster.frame, raster.outline, OPEN_FLOOR_M)[raster.is_open],
+            )
         )
         areas.append(space_areas)
         lattices.append((lattice.positions, np.where(lattice.links == NONE, NONE, lattice.links + first_site)))

@@ -10,6 +10,7 @@ ENTRANCE, GATES, PLATFORM_EDGE, STAIR, RAMP, ESCALATOR, COUNT_LINE = range(7)
 
 CELLS_PER_TILE = 5  # along each side of a 1 m tile
 CELL_M = 1 / CELLS_PER_TILE
+OPEN_FLOOR_M = 3.6
 WALL_REACH_M = 1.25  # a tile lists the edges this near
 LINKS_PER_SITE = 8
 
@@ -72,6 +73,7 @@ class Cell(Row):
     patch: int
     area: int
     site: int = NONE  # the nearest lattice site in sight
+    clearance_m: float  # to the outline, up to OPEN_FLOOR_M
 
 
 class Node(Row):
@@ -128,6 +130,7 @@ class Passage(Row):
     closable: int  # the way off a flight stays open when the flight closes
     direction: int  # through gates: 1 forward, -1 backward
     has_apron: int  # hybrid: its queue is cellular
+    apron_m: float  # this far back
     per_s: float  # capacity
     pace: float = 1.0  # share of the free speed on the way to it
     belt_mps: float  # an escalator carries people to it

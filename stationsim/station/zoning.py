@@ -7,13 +7,15 @@ from shapely.geometry.base import BaseGeometry
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.model import Model
 from stationsim.station.edges import lines_of
-from stationsim.station.outline import outline_of
+from stationsim.station.outline import left_of, outline_of
 from stationsim.station.raster import Raster
 from stationsim.station.rows import Ints, Table
 from stationsim.station.spaces import Space
 from stationsim.station.tables import CONTINUUM, FORCE, REGIMES, Area
 
 _SHARP_TURN = 0.5  # the sine of a corner that people turn round
+_JAMB_M = 0.5  # a corner this near a mouth is part of it
+_NARROWER = 0.9
 _COLUMN_PERIMETER_M = 8.0  # a hall flows round obstacles up to this size
 
 
@@ -48,8 +50,7 @@ def zone_cells(space: Space, raster: Raster, layout: Layout, model: Model, regim
 def _halls(space: Space, edges: Table, layout: Layout, model: Model) -> BaseGeometry:
     """Wide walkway, away from wherever people squeeze, turn, merge or wait."""
     radius_m, margin_m = model.flow.hall_width_m / 2, model.flow.hall_margin_m
-    rings = [ring for ring in space.polygon.interiors if ring.length > _COLUMN_PERIMETER_M]
-    floor = shapely.Polygon(space.polygon.exterior, rings)
+    floor = _without_columns(space)
     wide = floor.buffer(0.01 - radius_m, join_style="mitre").buffer(radius_m, join_style="mitre")
     outline = outline_of([floor])
     busy = [
@@ -59,3 +60,25 @@ def _halls(space: Space, edges: Table, layout: Layout, model: Model) -> BaseGeom
         *(each.geometry for each in layout.floors if each.level == space.level and each.use != "walkway"),
     ]
     return wide.difference(shapely.union_all(shapely.buffer(busy, margin_m, quad_segs=3)))
+
+
+def apron_m(space: Space, edges: Table, passage: int, model: Model) -> float:
+    """How far back a mouth's queue is cellular. It stops short of any opening that is narrower than the mouth, since
+    that opening then sets the flow, and the lattice cannot resolve it.
+    """
+    mouth = edges[edges["passage"] == passage]
+    floor, reach_m = outline_of([_without_columns(space)]), model.cellular.apron_m
+    away_m = shapely.distance(shapely.points(floor.start), shapely.multilinestrings(lines_of(mouth)))
+    near = np.flatnonzero(floor.juts & (away_m > _JAMB_M) & (away_m < reach_m + _JAMB_M))
+    walls = shapely.multilinestrings(lines_of(edges[edges["solid"] != 0])) if len(near) else None
+    for corner in near[np.argsort(away_m[near])]:
+        across = left_of(floor.along[[corner, floor.previous[corner]]])
+        rays = floor.start[corner] + across[:, None] * [[0.05], [_NARROWER * mouth["length_m"].sum()]]
+        if shapely.intersects(shapely.linestrings(rays), walls).any():
+            return float(away_m[corner] - _JAMB_M)
+    return reach_m
+
+
+def _without_columns(space: Space) -> shapely.Polygon:
+    rings = [ring for ring in space.polygon.interiors if ring.length > _COLUMN_PERIMETER_M]
+    return shapely.Polygon(space.polygon.exterior, rings)

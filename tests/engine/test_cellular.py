@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from stationsim.comparison.scenes import moved
 from stationsim.station.rows import NONE
 from tests.inputs.plans import box, line
-from tests.scenes import Scene, corridor, crowd, flow_at, room_with_neck, steady_flow, tracks_of, transformed
+from tests.scenes import Scene, corridor, crowd, flow_at, room_with_neck, steady_flow, tracks_of
 
 
 def moves_of(values, seconds=20):
@@ -17,7 +18,8 @@ def moves_of(values, seconds=20):
         simulation.step(0.1)
         sites.append(simulation.world().people["site"])
     held = simulation.world().station.tables["sites"]["position"][np.array(sites[5:])]
-    steps = np.diff(held, axis=0).reshape(-1, 2)
+    has_site = np.array(sites[5:]) != NONE  # a body that trails far behind a wild zigzag takes a new cell
+    steps = np.diff(held, axis=0)[has_site[1:] & has_site[:-1]]
     return np.round(steps[np.abs(steps).sum(axis=1) > 0] / 0.4).astype(int), simulation
 
 
@@ -83,7 +85,7 @@ def exit_flow(width, degrees=0):
         line("entrance", (0, -width / 2), (0, width / 2)),
         box("zone", 1, -6, 12, 6, name="a"),
     ]
-    result = Scene(transformed(room, degrees), crowd(zone="a", count=round(90 * width))).run()
+    result = Scene(moved(room, degrees), crowd(zone="a", count=round(90 * width))).run()
     assert result.summary["regime_shares"]["cellular"] > 0.5
     return steady_flow(result.journeys["t_out"])
 

@@ -38,7 +38,9 @@ def reference_step(model, people, bodies, direction, step_s):
     in_view = np.clip(0.5 + 3 * (cosine - view[:, None]) + 10 * gives_way, 0, 1)
     strength = np.exp(np.minimum(width - distance, 0) / force.repulsion_range_m) * seen
     urgency = np.minimum(2 * (strength * (gives_way + has_way)).max(axis=1), 1)
-    weight = (force.behind + (1 - force.behind) * in_view) * (
+    backing = np.clip(-np.einsum("ik,ik->i", bodies["velocity"], direction) / 0.04, 0, 1)[:, None]
+    behind = force.behind + (1 - force.behind) * backing
+    weight = (behind + (1 - behind) * in_view) * (
         1 - np.maximum(force.squeeze * oncoming, force.passing * has_way) + force.yielding * gives_way
     )
     push = -((strength * weight)[..., None] * towards).sum(axis=1)
@@ -54,7 +56,10 @@ def reference_step(model, people, bodies, direction, step_s):
     allowed = np.where(in_way, headway, np.inf).min(axis=1)
     closing = np.clip(np.einsum("ik,ik->i", bodies["velocity"], heading)[:, None] - leader, 0, 1)
     dodge = closing * np.clip(4 * beside / width, -1, 1) * np.maximum(1 - np.abs(beside / width) / 1.5, 0)
-    steer = -(np.maximum(cosine, 0) * nearness * (force.dodge * dodge + force.keep_side * oncoming)).sum(axis=1)
+    forward = np.einsum("ik,ik->i", bodies["velocity"], heading).clip(0)[:, None]
+    rightward = np.maximum(cosine, 0) * (force.dodge * dodge + force.keep_side * oncoming)
+    rightward += np.maximum(cosine + 0.75, 0) * beside / distance * (force.spread * forward + force.shun * oncoming)
+    steer = -(nearness * rightward).sum(axis=1)
 
     free = people["free_mps"][:, None]
     wished = free * table_at(model.density.speed, density)[:, None] * direction
@@ -72,7 +77,7 @@ def test_a_step_equals_the_reference(count):
     features = [*corridor(60, 30)[:3], box("zone", 24, 9, 36, 21, name="middle")]
     scenario = crowd(zone="middle", count=count, to="east") + crowd(zone="middle", count=count // 2, to="west")
     values = {"flow.most_slowness": 1, "density.view": [[0, 0], [4, 60]], "density.repulsion": [[0, 1], [4, 1.5]]}
-    values |= {"force.sight_m": 2.0, "force.density_ahead_m": 0.4}
+    values |= {"force.sight_m": 2.0, "force.density_ahead_m": 0.4, "flow.stream_density": 10}
     simulation = Scene(features, scenario).start(values, regime="force")
     simulation.step(1.2)
     people, (bodies, _) = simulation.world().people, simulation.world().bodies

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from stationsim.comparison.scenes import moved
 from tests.inputs.plans import box, line
-from tests.scenes import Scene, corridor, crowd, exits, tracks_of, transformed
+from tests.scenes import Scene, corridor, crowd, exits, tracks_of
 
 PLAIN_GROUND = {"flow.wall_slowness": 0, "flow.run_off_slowness": 0}
 
@@ -26,7 +27,7 @@ def turned(points, degrees):
 @pytest.mark.parametrize("degrees", [0, 30, 45])
 def test_in_an_open_hall_the_field_is_the_straight_line_to_the_door(degrees):
     hall = [box("floor", 0, -15, 30, 15), line("entrance", (0, -1), (0, 1))]
-    centres, to_go_m, direction = field_of(transformed(hall, degrees), turned([5, 0], degrees).tolist())
+    centres, to_go_m, direction = field_of(moved(hall, degrees), turned([5, 0], degrees).tolist())
     x, y = turned(centres, -degrees).T
     to_door = np.stack([-x, np.clip(y, -1, 1) - y], axis=1)
     exact_m = np.linalg.norm(to_door, axis=1)

@@ -5,11 +5,12 @@ import pytest
 import shapely
 
 from stationsim import InputError
+from stationsim.comparison.scenes import moved
 from stationsim.inputs.layout import read_layout
 from stationsim.inputs.model import read_model
 from stationsim.station.station import build_station
 from tests.inputs.plans import box, feature, line
-from tests.scenes import Scene, assert_everybody_left, corridor, crowd, flight, transformed, two_levels
+from tests.scenes import Scene, assert_everybody_left, corridor, crowd, flight, two_levels
 
 
 def station_of(features, regime="hybrid"):
@@ -24,13 +25,13 @@ def capacity_per_s(station):
 @pytest.mark.parametrize(("gap", "spaces"), [(0.3, 2), (0.45, 2), (0.5, 1)])
 def test_a_gap_under_half_a_metre_is_closed(degrees, gap, spaces):
     walls = [line("wall", (5, 0), (5, 2), thickness=0.02), line("wall", (5, 2 + gap), (5, 6), thickness=0.02)]
-    assert len(station_of(transformed([*corridor(10, 6), *walls], degrees)).spaces) == spaces
+    assert len(station_of(moved([*corridor(10, 6), *walls], degrees)).spaces) == spaces
 
 
 @pytest.mark.parametrize("degrees", [0, 17, 45])
 def test_no_two_linked_cells_or_sites_have_a_wall_between_them(degrees):
     walls = [line("wall", (0, 3.03), (8, 3.03), thickness=0.005), line("wall", (4, 0), (6, 2.2), thickness=0.005)]
-    station = station_of(transformed([*corridor(10, 6)[::2], *walls], degrees), "cellular")
+    station = station_of(moved([*corridor(10, 6)[::2], *walls], degrees), "cellular")
     raster, floor = station.rasters[0], station.spaces[0].polygon
     cells, sites = raster.frame.centres(raster.row, raster.column), station.tables["sites"]["position"]
     links = station.tables["site_links"]["index"].reshape(len(sites), -1)
@@ -46,11 +47,11 @@ def test_no_two_linked_cells_or_sites_have_a_wall_between_them(degrees):
 @pytest.mark.parametrize("short", [0, 1e-9, 1e-4, 0.003, 0.2])
 def test_a_gate_line_that_reaches_the_walls_splits_the_floor(degrees, short):
     gates = line("gates", (17, 9 - short), (17, short), count=5)
-    assert len(station_of(transformed([*corridor(28, 9), gates], degrees), "force").spaces) == 2
+    assert len(station_of(moved([*corridor(28, 9), gates], degrees), "force").spaces) == 2
 
 
 def test_the_lattice_is_aligned_with_its_exit():
-    station = station_of(transformed([box("floor", 0, 0, 12, 12), line("entrance", (0, 5), (0, 7))], 30))
+    station = station_of(moved([box("floor", 0, 0, 12, 12), line("entrance", (0, 5), (0, 7))], 30))
     angle = np.radians(30)
     sites = (station.tables["sites"]["position"] + station.layout.frame.offset) @ [
         [np.cos(angle), -np.sin(angle)],
@@ -163,4 +164,4 @@ def test_an_escalators_wide_mouth_may_overlap_the_stair_beside_it(apart):
     ]
     floors = [box("floor", 0, 0, 16, 10, level=level) for level in (0, 1)]
     for degrees in range(0, 90, 7):
-        assert len(station_of(transformed(floors + flights, degrees), "force").tables["passages"]) == 6
+        assert len(station_of(moved(floors + flights, degrees), "force").tables["passages"]) == 6
