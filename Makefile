@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 SYNC := $(UV) sync --locked --inexact --python $(PYTHON)
 
-.PHONY: help setup run test lint ci bench capacities
+.PHONY: help setup run test lint ci bench validate notebooks peer
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,8 +27,19 @@ bench: $(UV) ## Time stationsim beside JuPedSim
 	$(SYNC) --group bench
 	$(BIN)/python -m validation.benchmark
 
-capacities: setup ## Measure the default model's flows and speeds
-	$(BIN)/python -m validation.capacities
+validate: setup ## Compare the models with measurements, and run the verification suite
+	$(BIN)/stationsim validate recordings --out results/recordings
+	$(BIN)/stationsim validate planning --out results/planning
+	$(BIN)/stationsim validate --verification
+
+notebooks: setup ## Run the notebooks into results/notebooks; QUICK=1 shortens them
+	mkdir -p results/notebooks
+	cp validation/*.ipynb results/notebooks
+	$(BIN)/jupyter execute --inplace results/notebooks/*.ipynb
+
+peer: $(UV) ## Run and tune JuPedSim on the recorded experiments
+	$(SYNC) --group bench
+	$(BIN)/python -m validation.peer
 
 $(UV):
 	$(PYTHON) -m venv .uv

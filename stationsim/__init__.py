@@ -6,19 +6,38 @@ from typing import TYPE_CHECKING, Any
 from stationsim.inputs.errors import InputError
 
 if TYPE_CHECKING:
+    from stationsim.comparison.calibration import calibrate
+    from stationsim.comparison.scorecard import validate
+    from stationsim.options import Effort
     from stationsim.results.folder import read_result
     from stationsim.results.result import Result
     from stationsim.running import run, run_seeds
     from stationsim.simulation import Simulation
+    from stationsim.verification.suite import verify
 
-__all__ = ["InputError", "Result", "Simulation", "read_result", "run", "run_seeds"]
+__all__ = [
+    "Effort",
+    "InputError",
+    "Result",
+    "Simulation",
+    "calibrate",
+    "read_result",
+    "run",
+    "run_seeds",
+    "validate",
+    "verify",
+]
 
 _MODULES = {
+    "Effort": "options",
     "Result": "results.result",
     "Simulation": "simulation",
+    "calibrate": "comparison.calibration",
     "read_result": "results.folder",
     "run": "running",
     "run_seeds": "running",
+    "validate": "comparison.scorecard",
+    "verify": "verification.suite",
 }
 
 

@@ -31,7 +31,7 @@ def write_report(results: Sequence[Result], path: str | Path) -> None:
     """Write one self-contained page on the first result, with a table across all of them if there are several."""
     result = results[0]
     summary = result.summary
-    template = _make_environment(summary["start_clock_s"]).get_template("page.html")
+    template = make_environment(summary["start_clock_s"]).get_template("page.html")
     page = template.render(
         summary=summary,
         headline=figures.compute_headline(result),
@@ -91,7 +91,7 @@ def _as_rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _make_environment(start_clock_s: float | None) -> jinja2.Environment:
+def make_environment(start_clock_s: float | None) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("stationsim.report"),
         autoescape=True,

@@ -1,0 +1,1 @@
+"""Comparing the model with measured crowds, and fitting it to them."""

@@ -1,0 +1,112 @@
+"""Running one experiment under many models and seeds at once, and keeping the tracks that matter."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stationsim.comparison.experiments import Experiment
+from stationsim.comparison.measuring import Gauge, find_crossings
+from stationsim.comparison.tracks import Tracks
+from stationsim.inputs.errors import InputError
+from stationsim.inputs.model import Model
+from stationsim.station.population import draw_population
+from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.schedule import Schedule
+from stationsim.station.station import build_station, shaping
+
+if TYPE_CHECKING:
+    from stationsim.engine.engine import Engine
+
+FRAME_MS = 300
+_PATIENCE = 3  # a run is given up once it has taken this many times as long as its measured flow allows
+
+
+@dataclass
+class Runner:
+    regime: str = "hybrid"
+    device: str = "auto"
+    _schedules: dict[Experiment, tuple[str, Schedule]] = field(default_factory=dict)
+
+    def __call__(self, experiment: Experiment, models: Sequence[Model], seeds: Sequence[int]) -> list[Tracks]:
+        """Tracks for each pair of a model and a seed. Those that can share a station step in one launch."""
+        from stationsim.engine.engine import Engine
+
+        groups = defaultdict(list)
+        for number, model in enumerate(models):
+            groups[shaping(experiment.inputs[0], model)].append(number)
+        tracks: dict[int, Tracks] = {}
+        for key, numbers in groups.items():
+            try:
+                schedule = self._schedule(experiment, key, models[numbers[0]])
+                populations = [draw_population(schedule, models[number], seeds[number]) for number in numbers]
+            except InputError as error:
+                raise experiment.refusal(str(error)) from None
+            engine = Engine(schedule, [models[number] for number in numbers], populations, self.device)
+            tracks |= zip(numbers, _follow(engine, experiment), strict=True)
+        return [tracks[number] for number in range(len(models))]
+
+    def _schedule(self, experiment: Experiment, key: str, model: Model) -> Schedule:
+        if self._schedules.get(experiment, ("",))[0] != key:
+            layout, scenario = experiment.inputs
+            self._schedules[experiment] = key, Schedule(build_station(layout, model, self.regime), scenario)
+        return self._schedules[experiment][1]
+
+
+def bodies_of(engine: "Engine") -> tuple[Table, Ints]:
+    """Everybody inside any world at the engine's time, and the world that each is in."""
+    clocks = engine.memory.read_all("clock")[:, 0]
+    most = int(clocks["listed"].max())
+    inside = (np.arange(most) < clocks["listed"][:, None]) & (engine.memory.read_all("filings", most)["regime"] != NONE)
+    bodies, worlds = engine.memory.read_all("moved", most)[inside], np.nonzero(inside)[0]
+    if (past_ms := clocks["now_ms"] - engine.now_ms).any():
+        bodies["position"] -= bodies["velocity"] * (past_ms[worlds, None] / 1000)
+    return bodies, worlds
+
+
+def longest_s(experiment: Experiment, people: int, last_due_s: float) -> float:
+    """When to stop: after the last moment that is measured, or once a run has plainly failed."""
+    gauge, scored = experiment.gauge, experiment.scored
+    if gauge.window_s and "last_crossing_s" not in scored:
+        return float(max([gauge.window_s[1], *gauge.count_edges_s[-1:]])) + 1
+    if "flow_per_s" in experiment.measured:
+        return float(last_due_s + 60 + _PATIENCE * people / experiment.measured["flow_per_s"])
+    return np.inf
+
+
+def _follow(engine: "Engine", experiment: Experiment) -> list[Tracks]:
+    gauge, people = experiment.gauge, engine.populations[0].people
+    left, bottom, right, top = gauge.reach
+    last_due_ms = people["due_ms"].max()
+    until_ms = 1000 * longest_s(experiment, len(people), last_due_ms / 1000)
+    samples = []
+    while True:
+        bodies, worlds = bodies_of(engine)
+        x, y = bodies["position"].T
+        kept = (x > left) & (x < right) & (y > bottom) & (y < top) & (np.abs(bodies["level"] - gauge.level) < 0.99)
+        samples.append((worlds[kept], bodies["person"][kept], bodies["position"][kept]))
+        if engine.finished or engine.now_ms >= until_ms:
+            break
+        engine.advance(engine.now_ms + FRAME_MS)
+    t_s = np.repeat(np.arange(len(samples)) * FRAME_MS / 1000, [len(sample[0]) for sample in samples])
+    world, person, position_m = (np.concatenate(column) for column in zip(*samples, strict=True))
+    order = np.argsort(world.astype(np.int16), kind="stable")
+    rows_of_worlds = np.split(order, np.searchsorted(world[order], np.arange(1, len(engine.populations))))
+    on_the_way = engine.memory.read_all("people", len(people))["out_ms"] == NONE
+    return [
+        cut_short(
+            Tracks.of(person[rows], t_s[rows], position_m[rows], FRAME_MS / 1000),
+            gauge,
+            np.flatnonzero(late),
+            engine.now_ms / 1000,
+        )
+        for rows, late in zip(rows_of_worlds, on_the_way, strict=True)
+    ]
+
+
+def cut_short(tracks: Tracks, gauge: Gauge, on_the_way: Ints, end_s: float) -> Tracks:
+    """The tracks, with a note of how many had neither left nor crossed the line when the run ended."""
+    crossed = find_crossings(tracks, gauge)[0] if len(on_the_way) else on_the_way
+    return replace(tracks, unfinished=int((~np.isin(on_the_way, crossed)).sum()), end_s=end_s)

@@ -1,0 +1,77 @@
+"""Least squares for a noisy simulator: a trust-region Gauss-Newton method whose slopes come from regression.
+
+A finite difference of two random runs is mostly noise. So each round runs a cloud of candidates round the present
+point, regresses every residual on the parameters, and lets SciPy find the best step that the regression supports.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.stats import qmc
+
+from stationsim.station.rows import Floats
+
+_LAST_SPREAD = 0.4  # of the first
+_REACH = 2.5  # a step is at most this many spreads long
+_FORGETTING = 0.6  # a round's weight beside the next one's
+_MOST_RESIDUAL = 0.7  # a jam should push the fit away, and not swamp it
+_SQUARED_UP_TO = 0.1  # larger residuals count by their size, as they do in the score
+
+
+def search(
+    residuals_of: Callable[[Floats], Floats],
+    allowed: Callable[[Floats], bool],
+    start: Floats,
+    *,
+    rounds: int,
+    candidates: int,
+    spread: float,
+    seed: int,
+) -> Iterator[tuple[Floats, float]]:
+    """After each round, the new point in the unit cube and the mean absolute residual of the round's cloud."""
+    point, sampler = start, qmc.LatinHypercube(len(start), seed=seed)
+    points: list[Floats] = []
+    residuals: list[Floats] = []
+    for width in np.geomspace(spread, _LAST_SPREAD * spread, rounds):
+        cloud = point + width * np.sqrt(3) * (2 * sampler.random(candidates) - 1)
+        points.append(np.array([_drawn_back(point, 1 - np.abs(1 - np.abs(each)), allowed) for each in cloud]))
+        residuals.append(residuals_of(points[-1]).clip(-_MOST_RESIDUAL, _MOST_RESIDUAL))
+        weights = np.repeat(_FORGETTING ** np.arange(len(points))[::-1], candidates)
+        here, slopes = _regress((np.concatenate(points) - point) / width, np.concatenate(residuals), weights)
+        step = _best_step(here, slopes, -point / width, (1 - point) / width)
+        point = _drawn_back(point, (point + width * step).clip(0, 1), allowed)
+        yield point, float(np.abs(residuals[-1]).mean())
+
+
+def _drawn_back(inside: Floats, point: Floats, allowed: Callable[[Floats], bool]) -> Floats:
+    """Bounds cannot express every rule, such as a mean within its range."""
+    return next(
+        (each for share in (1, 0.7, 0.4, 0.2, 0.1) if allowed(each := inside + share * (point - inside))), inside
+    )
+
+
+def _regress(offsets: Floats, residuals: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The residuals at no offset, and their slopes. A ridge holds at 0 the slopes that too few samples leave open."""
+    design = np.column_stack([np.ones(len(offsets)), offsets])
+    ridge = np.diag([0] + [2.0] * offsets.shape[1])
+    coefficients = np.linalg.solve((design.T * weights) @ design + ridge, (design.T * weights) @ residuals)
+    return coefficients[0], coefficients[1:].T
+
+
+def _best_step(here: Floats, slopes: Floats, lowest: Floats, highest: Floats) -> Floats:
+    for damping in np.linalg.norm(slopes) / np.sqrt(slopes.shape[1]) * np.geomspace(0.2, 30, 16):
+        system = np.vstack([slopes, damping * np.eye(len(lowest))])
+        constant = np.append(here, np.zeros(len(lowest)))
+        step: Floats = least_squares(
+            lambda step, system=system, constant=constant: constant + system @ step,
+            np.zeros(len(lowest)),
+            lambda _, system=system: system.copy(),
+            bounds=(lowest, highest),
+            loss="soft_l1",
+            f_scale=_SQUARED_UP_TO,
+            method="dogbox",
+        ).x
+        if np.linalg.norm(step) <= _REACH:
+            break
+    return step * min(1, _REACH / max(float(np.linalg.norm(step)), 1e-9))
