@@ -121,7 +121,7 @@ class Counterflow(Rebuild):
 
     entrances_m: tuple[Width, Width]
     people: tuple[Count, Count]
-    sides: Literal["chosen", "assigned"] = "chosen"
+    sides: Literal["chosen", "assigned", "right"] = "chosen"
 
     def scene(self) -> Scene:
         width_m, near_m, far_m = self.width_m, _HALF_CORRIDOR_M, _HALF_CORRIDOR_M + _FORECOURT_M
@@ -138,7 +138,10 @@ class Counterflow(Rebuild):
                 for side, x in (("west", west_m), ("east", east_m))
             ]
             ways_out = [f"{other} west", f"{other} east"]
-            crowds[end] = (people, ways_out if self.sides == "chosen" else dict.fromkeys(ways_out, 1))
+            crowds[end] = (
+                people,
+                {"chosen": ways_out, "assigned": dict.fromkeys(ways_out, 1), "right": ways_out[sign < 0]}[self.sides],
+            )
         return Scene(features, _crowds(**crowds))
 
 

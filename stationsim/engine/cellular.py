@@ -55,7 +55,9 @@ def claim_cell(world: View, number: int, intent: View, company: View, site_ahead
     joining = person.site == NONE
     on_beat = clock.now_ms % ti.cast(1000 * model.beat_s, int) < 1000 * clock.step_s
     if joining or (person.move_s < clock.step_s and (person.walking or on_beat)):
-        density = model.crowding * person.density * heed(world, person)
+        density = (
+            model.crowding * (person.density + model.ahead * (company.leaders - person.density)) * heed(world, person)
+        )
         speed_mps = law_speed(world, intent.free_mps, intent.pace, density, intent.on_stairs)
         speed_mps = ti.min(speed_mps, intent.limit_mps)
         shuffle_mps = ti.min(model.shuffle_mps, intent.free_mps)

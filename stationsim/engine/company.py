@@ -184,6 +184,8 @@ def add_up(world: View, me: View, person: View, intent: View, walls: View, batch
         oncoming = clamp(2 * opposes, 0, 1)
         sums.odds = sums.odds + fixed(nearness * (2 * oncoming - 1))
         sums.facing = ti.max(sums.facing, fixed(oncoming * nearness * cosine))
+        # If both streams swerved alike, each would squeeze the other's tip against a wall.
+        avoided = oncoming * (1 + gives_way - has_way)
         oncoming *= 1 - gives_way
 
         seen = clamp(0.5 + _VIEW_SOFTNESS * (cosine - view_cosine) + 10 * gives_way, 0, 1)
@@ -205,8 +207,8 @@ def add_up(world: View, me: View, person: View, intent: View, walls: View, batch
         dodge = (
             clamp(own_mps - leader_mps, 0, 1) * clamp(4 * off_line, -1, 1) * ti.max(1 - ti.abs(off_line) * (2 / 3), 0)
         )
-        rightward = ti.max(cosine, 0) * (dodging * dodge + keep_side * oncoming)
-        rightward += ti.max(cosine + _ABREAST, 0) * left_m * per_m * (spread + shun * oncoming)
+        rightward = ti.max(cosine, 0) * (dodging * dodge + keep_side * avoided)
+        rightward += ti.max(cosine + _ABREAST, 0) * left_m * per_m * (spread + shun * avoided)
         sums.steer = sums.steer - fixed(nearness * rightward)
 
 

@@ -10,6 +10,7 @@ from stationsim.station.rows import NONE
 
 _MOST_SIDESTEP_MPS = 0.3
 _ALONG = 0.8  # the cosine between headings above which nobody counts as oncoming
+_THIN, _THICK = 0.19, 0.58  # shares of the solid density, between which a marker comes to count itself
 _SIDESTEP_M = 0.5  # density is compared this far to each side
 
 
@@ -39,7 +40,7 @@ def read_grid(world: View, person: View, space: View, patch: int, own: View, to_
             own_density = ti.select(own.patches == number, own.shares, 0).sum() / world.patches[number].weighted_m2
             others = ti.max(state.density - own_density, 0)
             # In a thick crowd a body takes room that another would have filled, so it counts after all.
-            others += own_density * clamp(2.6 * others / model.solid_density - 0.5, 0, 1)
+            others += own_density * clamp((others / model.solid_density - _THIN) / (_THICK - _THIN), 0, 1)
             others *= stencil.shares[corner]
             densities[probe] += others
             if probe == 0:

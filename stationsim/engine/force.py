@@ -10,6 +10,7 @@ from stationsim.station.rows import NONE
 from stationsim.station.tables import CONTINUUM
 
 _LEANING_M = 0.03
+_STRIDING = 0.8  # the share of the free speed from which nobody sways
 _CROWDED = 1.5  # persons a square metre, at which nobody has room to keep a berth
 
 
@@ -50,7 +51,8 @@ def meekness(world: View, person: View) -> float:
 def insists(world: View, person: View, company: View) -> bool:
     """Of two who wedge each other in a door, the one in front stops giving way before long."""
     is_held_up = world.clock.now_ms - person.progress_ms > 1000 * world.force_model.impatience_s
-    return is_held_up & (company.leaders == 0) & (company.facing == 0) & (world.force_model.time_gap_s > 0)
+    is_first = (company.leaders == 0) & (company.facing == 0) & (person.waiting == 0)
+    return is_held_up & is_first & (world.force_model.time_gap_s > 0)
 
 
 @ti.func
@@ -65,9 +67,8 @@ def sway_mps(world: View, person: View, intent: View) -> float:
     model = world.force_model
     forward_mps = dot(person.velocity, intent.direction)
     person.forward_mps += (forward_mps - person.forward_mps) * (world.clock.step_s / model.sway_s)
-    shuffling = clamp(person.forward_mps / model.stepping_mps, 0, 1) * clamp(
-        2 - 2.5 * forward_mps / intent.free_mps, 0, 1
-    )
+    shuffling = clamp(person.forward_mps / model.stepping_mps, 0, 1)
+    shuffling *= clamp(2 * (1 - forward_mps / (_STRIDING * intent.free_mps)), 0, 1)
     person.sway += world.clock.step_s / model.sway_s * (person.free_mps / world.people_model.free_speed_mps)
     person.sway -= ti.cast(person.sway, int)
     turn = 2 * person.sway - 1
@@ -82,10 +83,11 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     person.rivalry *= 1 - company.facing  # nobody presses forward into oncoming people
     # Whoever has a turn steps forward to use it, however dense the queue.
     has_turn = person.meter != NONE
-    share = world.by_density[density_row(ti.select(has_turn, 0, crowding * person.density * heed(world, person)))].speed
+    density = ti.select(has_turn, 0, crowding * person.density * heed(world, person))
+    share = world.by_density[density_row(density)].speed
     speed_mps = ti.min(intent.free_mps * share, intent.limit_mps)
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
-    repulsion_mps2 *= not (insists(world, person, company) & (person.waiting == 0))
+    repulsion_mps2 *= not insists(world, person, company)
     sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
     wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
     push = person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)

@@ -187,8 +187,8 @@ def choose_passage(world: View, number: int, cell: int, position: Vec):
                 if seconds < best_s + model.margin_s or (option == person.passage and seconds < FAR / 2):
                     to_go_m = read_way(world, passage, cell, position).to_go_m
                     walk_s = walking_s(world, option, space, cell, to_go_m)
-                    # Those ahead pass while one walks, so the longer of the two times counts.
                     wait_s = patience * waiting_s(world, option, to_go_m)
+                    # Those ahead pass while one walks, so the longer of the two times counts.
                     # At a shut door nobody passes meanwhile, and a walk only fills time that is lost anyway.
                     local_s = ti.select(state.shut, model.idle_walk * walk_s + wait_s, ti.max(walk_s, wait_s))
                     seconds += (

@@ -167,6 +167,7 @@ class Cellular(Record):
     patience_s: Duration
     queue_density: Density
     crowding: Weight
+    ahead: Share
     glide_s: float = Field(ge=0.125, le=1)
     apron_m: Metres
 

@@ -9,7 +9,7 @@ from shapely import Polygon
 
 from stationsim.inputs.model import Model
 from stationsim.station.edges import lines_of
-from stationsim.station.outline import left_of, outline_of
+from stationsim.station.outline import Outline, left_of, outline_of
 from stationsim.station.raster import Raster
 from stationsim.station.rows import NONE, Floats, Ints, Mask, Table
 from stationsim.station.tables import CELL_M, LINKS_PER_SITE
@@ -17,7 +17,8 @@ from stationsim.station.tables import CELL_M, LINKS_PER_SITE
 _CLOSEST = 0.78  # no two sites are nearer than this many cells
 _FARTHEST = 1.95  # nor linked if farther
 _WALL_GAP_M, _LINK_GAP_M = 0.2, 0.08  # sites, and the moves between them, keep this far from walls
-_PULLED_M = 0.47  # a site farther than this from such floor is dropped
+_PULLED_M = 0.4  # a site farther than this from such floor is dropped
+_NECK_M = 2.2  # between the lanes along two walls
 _ALIGNED = 0.999  # the cosine above which two portals share a lattice
 
 
@@ -38,7 +39,7 @@ def build_lattice(polygon: Polygon, raster: Raster, wanted: Mask, anchors: Table
     positions = _aligned_points(centres, anchors, pitch_m)
     shapely.prepare(polygon)
     positions = positions[shapely.contains_xy(polygon, positions)]
-    positions = _thinned(_off_walls(positions, polygon), _CLOSEST * pitch_m)
+    positions = _thinned(_fitted_to_walls(positions, polygon, pitch_m), _CLOSEST * pitch_m)
     clearance_m = shapely.distance(shapely.points(positions), polygon.boundary)
 
     tree = KDTree(positions)
@@ -76,15 +77,34 @@ def _aligned_points(centres: Floats, anchors: Table, pitch_m: float) -> Floats:
     return np.concatenate(points)
 
 
-def _off_walls(positions: Floats, polygon: Polygon) -> Floats:
+def _fitted_to_walls(positions: Floats, polygon: Polygon, pitch_m: float) -> Floats:
     """Sites too near a wall are moved off it, and put first. That keeps a lane along each wall, at any angle."""
     clear = polygon.buffer(-_WALL_GAP_M, quad_segs=3)
     shapely.prepare(clear)
     free = shapely.contains_xy(clear, positions)
-    edges, points = outline_of(list(shapely.get_parts(clear))).lines, shapely.points(positions[~free])
-    point, edge = shapely.STRtree(edges).query_nearest(points, max_distance=_PULLED_M, all_matches=False)
-    moved = shapely.get_coordinates(shapely.shortest_line(points[point], edges[edge]))[1::2]
-    return np.concatenate([moved, positions[free]])
+    outline = outline_of(list(shapely.get_parts(shapely.orient_polygons(clear))))
+    edges, points = shapely.STRtree(outline.lines), shapely.points(positions)
+    point, edge = edges.query_nearest(points, max_distance=_PULLED_M, all_matches=False)
+    feet = shapely.get_coordinates(shapely.shortest_line(points[point], outline.lines[edge]))[1::2]
+    rungs = _rungs(feet, left_of(outline.along[edge]), outline, edges, pitch_m)
+    return np.concatenate([*rungs, feet[~free[point]], positions[free]])
+
+
+def _rungs(feet: Floats, inward: Floats, outline: Outline, edges: shapely.STRtree, pitch_m: float) -> list[Floats]:
+    """Even rows of sites between close, facing walls. Else the lattice's offset would decide how many lanes fit."""
+    rays = shapely.linestrings(feet[:, None] + inward[:, None] * np.array([[0.01], [_NECK_M]]))
+    foot, edge = edges.query(rays, "intersects")
+    span_m = np.einsum("ij,ij->i", outline.start[edge] - feet[foot], left_of(outline.along[edge]))
+    cosine = np.einsum("ij,ij->i", inward[foot], left_of(outline.along[edge]))
+    nearest = np.lexsort((np.abs(span_m), foot))
+    nearest = nearest[np.unique(foot[nearest], return_index=True)[1]]
+    rungs = []
+    for hit in nearest[cosine[nearest] < -_ALIGNED]:
+        across_m = span_m[hit] / cosine[hit]
+        lanes = min(round((across_m + 2 * _WALL_GAP_M) / pitch_m), int(across_m / (_CLOSEST * pitch_m)) + 1)
+        offsets_m = np.linspace(0, across_m, lanes) if lanes > 1 else [across_m / 2]
+        rungs.append(feet[foot[hit]] + np.outer(offsets_m, inward[foot[hit]]))
+    return rungs
 
 
 def _thinned(positions: Floats, closest_m: float) -> Floats:

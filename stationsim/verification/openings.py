@@ -56,13 +56,14 @@ def necks_in_series(bench: Bench) -> Finding:
     "RiMEA 12d: width of a neck",
     "Flow rises by at least 10% from 0.8 to 1.0 to 1.2 m; and under `laboratory` it is within 20% of "
     "1.9 a metre a second.",
-    "One model cannot meet both this figure and IMO 4, so the figure is asked of `laboratory`.",
+    "One model cannot meet both this figure and IMO 4, so the figure is asked of `laboratory`, in a neck 4 m long. "
+    "That is where the recordings show 1.9; through a thin wall they show 2.2.",
 )
 def neck_width(bench: Bench) -> Finding:
     widths_m = np.array([0.8, 1.0, 1.2])
     flows, measured = (
-        [each.flow_per_s(Scene(room_with_neck(10, 10, width_m), crowd(150)), "neck") for width_m in widths_m]
-        for each in (bench, replace(bench, model="laboratory", overrides={}))
+        [each.flow_per_s(Scene(room_with_neck(10, 10, wide_m, long_m), crowd(150)), "neck") for wide_m in widths_m]
+        for each, long_m in ((bench, 0.2), (replace(bench, model="laboratory", overrides={}), 4))
     )
     found = f"{listed(flows, '.2f')} persons/s; laboratory {listed(measured / widths_m, '.2f')} a metre"
     return rises(flows, 0.1) and np.allclose(measured / widths_m, 1.9, rtol=0.2), found

@@ -71,7 +71,7 @@ def test_a_lower_move_probability_lowers_the_flow_through_an_opening():
 def test_the_dynamic_floor_field_draws_people_into_each_others_tracks():
     def cells_used(weight):
         scene = Scene(corridor(40, 12)[::2], crowd(at=[[1 + 0.8 * place, 6] for place in range(16)], speed=1.3))
-        values = {"cellular.trace_weight": weight, "cellular.trace_s": 30, "force.dodge": 0}
+        values = {"cellular.trace_weight": weight, "cellular.trace_s": 30, "force.dodge": 0, "force.spread": 0}
         return np.mean(
             [tracks_of(scene.start(values, regime="cellular", seed=seed), 15, 5)["y"].std() for seed in (1, 2, 3)]
         )

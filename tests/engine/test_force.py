@@ -33,6 +33,7 @@ def reference_step(model, people, bodies, direction, step_s):
     )
     gives_way, has_way = np.clip(deference, 0, 1), np.clip(-deference, 0, 1)
     oncoming = np.clip(2 * opposes, 0, 1) * (1 - gives_way)
+    avoided = np.clip(2 * opposes, 0, 1) * (1 + gives_way - has_way)
 
     view = np.cos(np.radians(force.view_degrees - table_at(model.density.view, people["density"])) / 2)
     in_view = np.clip(0.5 + 3 * (cosine - view[:, None]) + 10 * gives_way, 0, 1)
@@ -57,8 +58,8 @@ def reference_step(model, people, bodies, direction, step_s):
     closing = np.clip(np.einsum("ik,ik->i", bodies["velocity"], heading)[:, None] - leader, 0, 1)
     dodge = closing * np.clip(4 * beside / width, -1, 1) * np.maximum(1 - np.abs(beside / width) / 1.5, 0)
     forward = np.einsum("ik,ik->i", bodies["velocity"], heading).clip(0)[:, None]
-    rightward = np.maximum(cosine, 0) * (force.dodge * dodge + force.keep_side * oncoming)
-    rightward += np.maximum(cosine + 0.75, 0) * beside / distance * (force.spread * forward + force.shun * oncoming)
+    rightward = np.maximum(cosine, 0) * (force.dodge * dodge + force.keep_side * avoided)
+    rightward += np.maximum(cosine + 0.75, 0) * beside / distance * (force.spread * forward + force.shun * avoided)
     steer = -(nearness * rightward).sum(axis=1)
 
     free = people["free_mps"][:, None]
