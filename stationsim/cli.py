@@ -160,5 +160,5 @@ def _experiment_options(options: argparse.Namespace) -> dict[str, Any]:
 def _engine_options(options: argparse.Namespace) -> dict[str, Any]:
     from stationsim.inputs.overrides import parse_override
 
-    overrides = {key.removeprefix("model."): value for key, value in map(parse_override, options.set)}
+    overrides = dict(map(parse_override, options.set))
     return {name: getattr(options, name) for name in ("model", "regime", "device", "only")} | {"overrides": overrides}

@@ -1,5 +1,6 @@
 """The choices that the command line and the Python API share."""
 
+import re
 from dataclasses import dataclass
 
 from stationsim.inputs.errors import InputError, did_you_mean
@@ -16,6 +17,11 @@ def check_choices(regime: str, device: str, seeds: int = 1) -> None:
         if value not in choices:
             raise InputError(f'{name}: "{value}" is not known.{did_you_mean(str(value), choices)}')
     _check_range("seeds", seeds, 1, MOST_SEEDS)
+
+
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """In any letter case, with * for any text."""
+    return re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from tests.scenes import (
     flow,
     flow_at,
     room_with_neck,
+    steady_flow,
     train,
     two_levels,
 )
@@ -276,3 +277,10 @@ def test_a_dog_leg_stair_is_used_across_its_width():
     features = [box("floor", 0, 0, 15, 12, level=level) for level in (0, 1)]
     features += [stair, line("entrance", (0, 2), (0, 10), level=1), box("zone", 0, 0, 15, 12, name="a")]
     assert 0.7 < flow_at(Scene(features, crowd(zone="a", count=170)).run(), "stair") / 2 < 1.05
+
+
+def test_a_wide_way_out_just_beyond_a_door_does_not_draw_people_through_it():
+    features = [box("floor", -9, -4.5, 0, 4.5), box("floor", -1, -0.5, 0.5, 0.5), box("floor", 0.2, -4, 0.8, 4)]
+    features += [line("entrance", (0.8, -4), (0.8, 4)), box("zone", -9, -4.5, -1, 4.5, name="room")]
+    results = Scene(features, crowd(zone="room", count=120)).run_seeds(3)
+    assert np.mean([steady_flow(result.journeys["t_out"]) for result in results]) < 1.33

@@ -81,9 +81,10 @@ def simulate(experiment: Experiment, settings: Settings, seed: int) -> Tracks:
             inside, changed_s = simulation.agent_count(), now_s
         simulation.iterate(round(FRAME_MS / 1000 / settings["step_s"]))
     table = np.array(samples)
-    tracks = Tracks.of(table[:, 0].astype(int), table[:, 1], table[:, 2:], FRAME_MS / 1000)
-    on_the_way = np.array([agent.id for agent in simulation.agents()] + [-1] * len(due))
-    return cut_short(tracks, experiment.gauge, on_the_way, now_s)
+    ids, person = np.unique(table[:, 0], return_inverse=True)
+    has_left = np.append(~np.isin(ids, [agent.id for agent in simulation.agents()]), np.zeros(len(due), bool))
+    tracks = Tracks.of(person, table[:, 1], table[:, 2:], FRAME_MS / 1000)
+    return cut_short(tracks, experiment.gauge, np.zeros(len(has_left), int), has_left, now_s)
 
 
 def _people(

@@ -9,11 +9,11 @@ import numpy as np
 
 from stationsim.comparison.experiments import Experiment
 from stationsim.comparison.measuring import Gauge, find_crossings
-from stationsim.comparison.tracks import Tracks
+from stationsim.comparison.tracks import Tracks, is_near
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.model import Model
 from stationsim.station.population import draw_population
-from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.rows import NONE, Ints, Mask, Table
 from stationsim.station.schedule import Schedule
 from stationsim.station.station import build_station, shaping
 
@@ -72,20 +72,22 @@ def longest_s(experiment: Experiment, people: int, last_due_s: float) -> float:
     if gauge.window_s and "last_crossing_s" not in scored:
         return float(max([gauge.window_s[1], *gauge.count_edges_s[-1:]])) + 1
     if "flow_per_s" in experiment.measured:
-        return float(last_due_s + 60 + _PATIENCE * people / experiment.measured["flow_per_s"])
+        return float(
+            max(last_due_s, *gauge.count_edges_s, 0) + 60 + _PATIENCE * people / experiment.measured["flow_per_s"]
+        )
     return np.inf
 
 
 def _follow(engine: "Engine", experiment: Experiment) -> list[Tracks]:
     gauge, people = experiment.gauge, engine.populations[0].people
     left, bottom, right, top = gauge.reach
-    last_due_ms = people["due_ms"].max()
+    last_due_ms = people["due_ms"].max(initial=0)
     until_ms = 1000 * longest_s(experiment, len(people), last_due_ms / 1000)
     samples = []
     while True:
         bodies, worlds = bodies_of(engine)
         x, y = bodies["position"].T
-        kept = (x > left) & (x < right) & (y > bottom) & (y < top) & (np.abs(bodies["level"] - gauge.level) < 0.99)
+        kept = (x > left) & (x < right) & (y > bottom) & (y < top) & (is_near(bodies["level"], gauge.level))
         samples.append((worlds[kept], bodies["person"][kept], bodies["position"][kept]))
         if engine.finished or engine.now_ms >= until_ms:
             break
@@ -94,19 +96,22 @@ def _follow(engine: "Engine", experiment: Experiment) -> list[Tracks]:
     world, person, position_m = (np.concatenate(column) for column in zip(*samples, strict=True))
     order = np.argsort(world.astype(np.int16), kind="stable")
     rows_of_worlds = np.split(order, np.searchsorted(world[order], np.arange(1, len(engine.populations))))
-    on_the_way = engine.memory.read_all("people", len(people))["out_ms"] == NONE
-    return [
-        cut_short(
-            Tracks.of(person[rows], t_s[rows], position_m[rows], FRAME_MS / 1000),
-            gauge,
-            np.flatnonzero(late),
-            engine.now_ms / 1000,
-        )
-        for rows, late in zip(rows_of_worlds, on_the_way, strict=True)
-    ]
+    has_left = engine.memory.read_all("people")["out_ms"] != NONE
+    followed = []
+    for rows, population, left in zip(rows_of_worlds, engine.populations, has_left, strict=True):
+        tracks, people = Tracks.of(person[rows], t_s[rows], position_m[rows], FRAME_MS / 1000), population.people
+        journeys = people["origin"] * (people["goal"].max(initial=0) + 1) + people["goal"]
+        followed.append(cut_short(tracks, gauge, journeys, left[: len(people)], engine.now_ms / 1000))
+    return followed
 
 
-def cut_short(tracks: Tracks, gauge: Gauge, on_the_way: Ints, end_s: float) -> Tracks:
-    """The tracks, with a note of how many had neither left nor crossed the line when the run ended."""
-    crossed = find_crossings(tracks, gauge)[0] if len(on_the_way) else on_the_way
-    return replace(tracks, unfinished=int((~np.isin(on_the_way, crossed)).sum()), end_s=end_s)
+def cut_short(tracks: Tracks, gauge: Gauge, journeys: Ints, has_left: Mask, end_s: float) -> Tracks:
+    """The tracks, with how many were yet to cross the line at the end. Those still inside would cross as often as
+    others on the same kind of journey have; and if none has got anywhere, they are taken to be held up before it.
+    """
+    if has_left.all():
+        return replace(tracks, end_s=end_s)
+    has_crossed = np.isin(np.arange(len(journeys)), find_crossings(tracks, gauge)[0])
+    crossed, settled = (np.bincount(journeys, each) for each in (has_crossed, has_crossed | has_left))
+    shares = np.where(settled > 0, crossed / settled.clip(1), 1)
+    return replace(tracks, unfinished=round(shares[journeys[~has_crossed & ~has_left]].sum()), end_s=end_s)

@@ -12,11 +12,12 @@ from tqdm import tqdm
 from stationsim.comparison.batch import Runner
 from stationsim.comparison.comparing import compare, remeasured, summarise
 from stationsim.comparison.experiments import read_experiments
-from stationsim.comparison.scorecard import choose_runs
+from stationsim.comparison.scorecard import choose_runs, data_folder
 from stationsim.comparison.tuning import Bounds, changed, tune, values_in
 from stationsim.comparison.wording import as_text, summary_table
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.model import Model, read_model
+from stationsim.inputs.overrides import of_the_model
 from stationsim.options import DEFAULT_EXPERIMENTS, DEFAULT_SEEDS, Effort, check_choices
 
 
@@ -52,7 +53,7 @@ def calibrate(
     effort: Effort | None = None,
     seeds: int = DEFAULT_SEEDS,
     data: str | Path | None = None,
-    only: Sequence[str] = (),
+    only: str | Sequence[str] = (),
     overrides: Mapping[str, object] | None = None,
     device: str = "auto",
     out: str | Path | None = None,
@@ -66,13 +67,13 @@ def calibrate(
     effort = effort or Effort()
     check_choices(regime, device, seeds)
     chosen = choose_runs(read_experiments(experiments), only)
-    start, bounds = read_model(model or chosen.model, overrides or {}), fit or chosen.fit
+    start, bounds = read_model(model or chosen.model, of_the_model(overrides)), of_the_model(fit or chosen.fit)
     if not bounds:
         raise InputError(f"{chosen.file}: has no [fit] table. Name a parameter, as in --fit force.time_gap_s=0.3:1.2.")
     first = values_in(start, bounds)
     if out is not None:
         _check_is_free(Path(out))
-    runs = [remeasured(run, None if data is None else Path(data)) for run in chosen.runs]
+    runs = [remeasured(run, data_folder(data)) for run in chosen.runs]
     if not (fitted := [run for run in runs if not run.held_out]):
         raise InputError(f"{chosen.file}: every chosen run is held out, so there is nothing to fit to.")
     runner = Runner(regime, device)

@@ -26,7 +26,12 @@ def remeasured(experiment: Experiment, data: Path | None) -> Experiment:
     if not recording or (data is None and experiment.scored):
         return experiment
     folder = data or experiment.file.parent
-    tracks = read_recording(recording, folder, experiment.inputs[0])
+    tracks = read_recording(recording, folder, experiment.inputs[0], experiment.gauge.level)
+    first_s, last_s = tracks.t_s.min(), tracks.end_s + tracks.frame_s
+    if (window_s := experiment.gauge.window_s) and not first_s - tracks.frame_s <= window_s[0] < window_s[1] <= last_s:
+        raise experiment.refusal(
+            f"window_s: {folder / recording.file} only has people from {first_s:g} to {last_s:g} s."
+        )
     if (crossings := len(find_crossings(tracks, experiment.gauge)[0])) < _LEAST_CROSSINGS:
         raise experiment.refusal(
             f"{crossings} people in {folder / recording.file} cross the line, and at least {_LEAST_CROSSINGS} must. "
@@ -76,7 +81,7 @@ def summarise(scorecard: pd.DataFrame) -> pd.DataFrame:
     """The mean and the worst error of the fitted runs, of the others, and of all."""
     parts = {
         "held out": scorecard[scorecard["held_out"]],
-        "fitted": scorecard[~scorecard["held_out"]],
+        "for fitting": scorecard[~scorecard["held_out"]],
         "all": scorecard,
     }
     rows = {

@@ -81,8 +81,10 @@ class Run(Record):
             raise ValueError('has "rebuild", so it takes no "layout" or "scenario".')
         if not self.rebuild and not (self.layout and self.scenario):
             raise ValueError('needs either "rebuild", or "layout" and "scenario".')
-        if not self.recording and all(getattr(self.measured, name) is None for name in SCORED):
-            raise ValueError('has nothing to compare with: give it "measured" figures or a "recording".')
+        imposed = self.rebuild and self.rebuild.imposed
+        if not self.recording and all(getattr(self.measured, name) is None for name in SCORED if name != imposed):
+            besides = f", besides {imposed}, which its rebuild imposes" if imposed else ""
+            raise ValueError(f'has nothing to compare with: give it a "recording" or "measured" figures{besides}.')
         if (self.measured.counts is None) != (self.count_every_s is None):
             raise ValueError('"count_every_s" and "measured.counts" go together.')
         if self.measured.counts and not any(self.measured.counts):
@@ -172,6 +174,8 @@ class Experiment:
         area = zones.get(run.area, lines[0].geometry.buffer(1))
         shapely.prepare(area)
         edges_s = np.arange(len(run.measured.counts) + 1 if run.measured.counts else 0) * (run.count_every_s or 0.0)
+        if (end_s := self.inputs[1].end) and max(*edges_s, *(run.window_s or ()), 0, 0) > end_s:
+            raise self.refusal(f"is measured until after its scenario's end, at {end_s:g} s.")
         window = run.window or (run.rebuild or Rebuild).window
         return Gauge(lines[0].geometry, area, lines[0].level, window, run.window_s, edges_s)
 

@@ -7,7 +7,7 @@ point, regresses every residual on the parameters, and lets SciPy find the best 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import lsq_linear
 from scipy.stats import qmc
 
 from stationsim.station.rows import Floats
@@ -15,7 +15,6 @@ from stationsim.station.rows import Floats
 _LAST_SPREAD = 0.4  # of the first
 _REACH = 2.5  # a step is at most this many spreads long
 _FORGETTING = 0.6  # a round's weight beside the next one's
-_MOST_RESIDUAL = 0.7  # a jam should push the fit away, and not swamp it
 _SQUARED_UP_TO = 0.1  # larger residuals count by their size, as they do in the score
 
 
@@ -36,7 +35,7 @@ def search(
     for width in np.geomspace(spread, _LAST_SPREAD * spread, rounds):
         cloud = point + width * np.sqrt(3) * (2 * sampler.random(candidates) - 1)
         points.append(np.array([_drawn_back(point, 1 - np.abs(1 - np.abs(each)), allowed) for each in cloud]))
-        residuals.append(residuals_of(points[-1]).clip(-_MOST_RESIDUAL, _MOST_RESIDUAL))
+        residuals.append(residuals_of(points[-1]))
         weights = np.repeat(_FORGETTING ** np.arange(len(points))[::-1], candidates)
         here, slopes = _regress((np.concatenate(points) - point) / width, np.concatenate(residuals), weights)
         step = _best_step(here, slopes, -point / width, (1 - point) / width)
@@ -60,18 +59,13 @@ def _regress(offsets: Floats, residuals: Floats, weights: Floats) -> tuple[Float
 
 
 def _best_step(here: Floats, slopes: Floats, lowest: Floats, highest: Floats) -> Floats:
-    for damping in np.linalg.norm(slopes) / np.sqrt(slopes.shape[1]) * np.geomspace(0.2, 30, 16):
-        system = np.vstack([slopes, damping * np.eye(len(lowest))])
-        constant = np.append(here, np.zeros(len(lowest)))
-        step: Floats = least_squares(
-            lambda step, system=system, constant=constant: constant + system @ step,
-            np.zeros(len(lowest)),
-            lambda _, system=system: system.copy(),
-            bounds=(lowest, highest),
-            loss="soft_l1",
-            f_scale=_SQUARED_UP_TO,
-            method="dogbox",
+    """Levenberg and Marquardt's, with the least damping that keeps it within reach."""
+    weights = (1 + (here / _SQUARED_UP_TO) ** 2) ** -0.25
+    slopes, wanted = weights[:, None] * slopes, np.append(-weights * here, np.zeros(len(lowest)))
+    for damping in (np.linalg.norm(slopes) / np.sqrt(len(lowest)) + 1e-9) * np.geomspace(0.2, 30, 16):
+        step: Floats = lsq_linear(
+            np.vstack([slopes, damping * np.eye(len(lowest))]), wanted, (lowest, highest), "bvls"
         ).x
         if np.linalg.norm(step) <= _REACH:
             break
-    return step * min(1, _REACH / max(float(np.linalg.norm(step)), 1e-9))
+    return step

@@ -8,7 +8,7 @@ from stationsim.comparison.pictures import draw_all
 from stationsim.comparison.wording import scorecard_tables
 from stationsim.report.drawing import render_svg
 from stationsim.report.page import make_environment
-from stationsim.results.folder import REPORT_FILE
+from stationsim.results.folder import REPORT_FILE, SCORECARD_FILE
 from stationsim.results.tables import write_table
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def write_scorecard(scorecard: "Scorecard", folder: Path) -> None:
-    write_table(scorecard.runs, folder / "scorecard.csv")
+    write_table(scorecard.runs, folder / SCORECARD_FILE)
     if len(scorecard.predictions):
         write_table(scorecard.predictions, folder / "predictions.csv")
     pictures = {}

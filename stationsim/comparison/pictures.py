@@ -143,7 +143,7 @@ def _having(runs: pd.DataFrame, name: str) -> pd.DataFrame:
     return runs[runs[f"measured_{name}"].notna()] if f"measured_{name}" in runs else runs[:0]
 
 
-def _marks(axes: Axes, rows: pd.DataFrame, across: str, up: str, colour: str, label: str = "fitted") -> None:
+def _marks(axes: Axes, rows: pd.DataFrame, across: str, up: str, colour: str, label: str = "for fitting") -> None:
     for held_out, part in rows.groupby("held_out"):
         name = (f"{label}, held out" if label in _SIDES else "held out") if held_out else label
         axes.plot(part[across], part[up], "o", color=colour, mfc="white" if held_out else colour, ms=5, label=name)

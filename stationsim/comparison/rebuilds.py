@@ -34,7 +34,7 @@ class Rebuild(Record):
 
     kind: str
     width_m: Width
-    waiting_density: Crowding = 3.0
+    waiting_density: float = Field(default=3.0, ge=0.1, le=4.5)
     setback_m: float = Field(default=_CLEAR_M, ge=_CLEAR_M, le=20)
 
     def scene(self) -> Scene:
@@ -81,7 +81,7 @@ class Bottleneck(Rebuild):
 
     length_m: Length
     people: Count
-    room_width_m: Width = 7.0
+    room_width_m: float = Field(default=7.0, ge=2, le=100)
 
     def scene(self) -> Scene:
         half_m, end_m = self.width_m / 2, self.length_m + _RUN_OUT_M
@@ -125,7 +125,8 @@ class Counterflow(Rebuild):
 
     def scene(self) -> Scene:
         width_m, near_m, far_m = self.width_m, _HALF_CORRIDOR_M, _HALF_CORRIDOR_M + _FORECOURT_M
-        west_m, east_m = -2.0, width_m + 2
+        aside_m = max(2, (max(self.entrances_m) - width_m) / 2 + 1)  # the feeders' forecourts must fit
+        west_m, east_m = -aside_m, width_m + aside_m
         features = [box("floor", 0, -near_m, width_m, near_m), *_measured((0, 0), (width_m, 0), 0, -1, width_m, 1)]
         crowds = {}
         for end, other, sign, opening_m, people in zip(

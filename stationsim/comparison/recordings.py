@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from stationsim.comparison.experiments import Recording
-from stationsim.comparison.track_tables import Positions, read_positions
-from stationsim.comparison.tracks import Tracks
+from stationsim.comparison.track_tables import Positions, as_numbers, read_positions
+from stationsim.comparison.tracks import Tracks, is_near
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import Layout
 
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _PLAUSIBLE_MPS = (0.02, 6.0)  # for the speed that a tenth of the samples exceed
+_LONGEST_GAP_S = 2.0
 _VADERE_FPS = 10.0  # its footsteps are resampled
 
 
-def read_recording(recording: Recording, folder: Path, layout: Layout) -> Tracks:
+def read_recording(recording: Recording, folder: Path, layout: Layout, level: float = 0.0) -> Tracks:
     path = folder / recording.file
-    positions = _read(path, recording)
+    positions = _read(path, recording, level)
     table, unit, fps = positions.table, recording.unit or positions.unit, recording.fps or positions.fps
     if unit is None:
         raise InputError(f'{path}: does not say whether it is in metres. Set unit = "m", "cm" or "mm".')
@@ -39,20 +40,23 @@ def read_recording(recording: Recording, folder: Path, layout: Layout) -> Tracks
     if not tracks.continues.any():
         raise InputError(f"{path}: nobody is in it for more than one frame. Are the columns in the right order?")
     frame_s = float(np.median(np.diff(tracks.t_s)[tracks.continues]))
-    tracks = Tracks(tracks.person, tracks.t_s, tracks.position_m, frame_s, end_s=float(t_s.max()))
+    tracks = Tracks(tracks.person, tracks.t_s, tracks.position_m, frame_s, end_s=float(t_s.max())).without_gaps(
+        _LONGEST_GAP_S
+    )
     brisk_mps = np.nanquantile(np.hypot(*tracks.velocity_mps.T), 0.9)
     if not _PLAUSIBLE_MPS[0] < brisk_mps < _PLAUSIBLE_MPS[1]:
         raise InputError(f"{path}: its faster people move at {brisk_mps:.3g} m/s. Check its unit, fps and columns.")
     return tracks
 
 
-def _read(path: Path, recording: Recording) -> Positions:
+def _read(path: Path, recording: Recording, level: float) -> Positions:
     try:
         if recording.format != "table":
             return _read_by_pedpy(path, recording)
         if path.suffix.casefold() == ".parquet":
-            return Positions(pd.read_parquet(path, columns=["id", "t", "x", "y"]), "m")
-        return read_positions(path, recording.columns)
+            table = pd.read_parquet(path, columns=["id", "t", "x", "y", "level"])
+            return Positions(as_numbers(table[is_near(table.pop("level").to_numpy(), level)], path), "m")
+        return read_positions(path, recording.columns, recording.fps)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}.") from None
     except (ValueError, EOFError, zlib.error) as error:
@@ -71,4 +75,6 @@ def _read_by_pedpy(path: Path, recording: Recording) -> Positions:
         loaded = getattr(pedpy, f"load_trajectory_from_{recording.format}")(trajectory_file=path, **options)
     except Exception as error:  # each loader lets its own parser's errors through
         raise InputError(f"{path}: PedPy cannot read it as {recording.format}: {error}") from None
-    return Positions(loaded.data[["id", "frame", "x", "y"]].reset_index(drop=True), "m", loaded.frame_rate)
+    return Positions(
+        as_numbers(loaded.data[["id", "frame", "x", "y"]].reset_index(drop=True), path), "m", loaded.frame_rate
+    )

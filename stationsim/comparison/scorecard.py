@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
@@ -17,8 +16,9 @@ from stationsim.comparison.recordings import read_recording
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.inputs.layout import read_layout
 from stationsim.inputs.model import Model, read_model
-from stationsim.options import DEFAULT_EXPERIMENTS, DEFAULT_SEEDS, check_choices
-from stationsim.results.folder import staged
+from stationsim.inputs.overrides import of_the_model
+from stationsim.options import DEFAULT_EXPERIMENTS, DEFAULT_SEEDS, check_choices, wildcard
+from stationsim.results.folder import SCORECARD_FILE, staged
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def validate(
     regime: str = "hybrid",
     seeds: int = DEFAULT_SEEDS,
     data: str | Path | None = None,
-    only: Sequence[str] = (),
+    only: str | Sequence[str] = (),
     overrides: Mapping[str, object] | None = None,
     device: str = "auto",
     out: str | Path | None = None,
@@ -64,9 +64,9 @@ def validate(
     check_choices(regime, device, seeds)
     chosen = choose_runs(read_experiments(experiments), only)
     name = str(model or chosen.model)
-    parameters, folder = read_model(name, overrides or {}), None if data is None else Path(data)
+    parameters, folder = read_model(name, of_the_model(overrides)), data_folder(data)
     with ExitStack() as stack:
-        staging = None if out is None else stack.enter_context(staged(out))
+        staging = None if out is None else stack.enter_context(staged(out, SCORECARD_FILE))
         runs = [remeasured(run, folder) for run in chosen.runs]
         runner, bar = Runner(regime, device), tqdm(runs, leave=False, disable=None if progress else True)
         rows = pd.DataFrame([compare(run, runner, parameters, range(1, seeds + 1)) for run in bar])
@@ -79,16 +79,20 @@ def validate(
     return scorecard
 
 
-def choose_runs(experiments: Experiments, only: Sequence[str]) -> Experiments:
+def data_folder(data: str | Path | None) -> Path | None:
+    if data is not None and not Path(data).is_dir():
+        raise InputError(f"{data}: there is no such folder of recordings.")
+    return None if data is None else Path(data)
+
+
+def choose_runs(experiments: Experiments, only: str | Sequence[str]) -> Experiments:
     if not only:
         return experiments
     labels = {run.name: (run.name, run.kind) for run in experiments.runs}
     labels |= {each.name: (each.name, each.kind) for each in experiments.sightings}
     kept: set[str] = set()
-    for pattern in only:
-        found = {
-            name for name in labels if any(fnmatchcase(each.casefold(), pattern.casefold()) for each in labels[name])
-        }
+    for pattern in [only] if isinstance(only, str) else only:
+        found = {name for name in labels if any(wildcard(pattern).fullmatch(each) for each in labels[name])}
         if not found:
             known = dict.fromkeys(label for pair in labels.values() for label in pair)
             raise InputError(f'{experiments.file}: has no run or kind like "{pattern}".{did_you_mean(pattern, known)}')
@@ -113,7 +117,7 @@ def _predictions(
         scenes.append((each.name, each.kind, each.recording, layout, layout.floors[0].level))
     rows = []
     for name, kind, recording, layout, level in tqdm(scenes, leave=False, disable=None if progress else True):
-        tracks = read_recording(recording, data or experiments.file.parent, layout)
+        tracks = read_recording(recording, data or experiments.file.parent, layout, level)
         try:
             rows.append({"run": name, "kind": kind, **predict(tracks, layout, level, model, regime, device)})
         except InputError as error:

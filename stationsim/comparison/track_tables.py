@@ -25,8 +25,8 @@ _NAMES = {
 _MEANINGS = {spelling: name for name, spellings in _NAMES.items() for spelling in spellings.split()}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _UNIT_IN_NAME = re.compile(r"\s*[/_(\[ ]\s*(m|cm|mm|s)\s*[)\]]?$")
-_UNIT_IN_TITLE = re.compile(r"\bx\s*[/_(\[]\s*(m|cm|mm)\b|\bin (m|cm|mm)(?:et(?:re|er)s)?\b")
-_FPS_IN_TITLE = re.compile(r"(?:frame ?rate|fps)\W*(\d+(?:[.,]\d+)?)")
+_UNIT_IN_TITLE = (r"\bx\s*[/_(\[]\s*(m|cm|mm)\b", r"coordinates \(?in (m|cm|mm)(?:et(?:re|er)s)?\b")
+_FPS_IN_TITLE = (r"(?:frame ?rate|fps)\W*(\d+(?:[.,]\d+)?)",)
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,22 @@ class Positions:
     fps: float | None = None
 
 
-def read_positions(path: Path, columns: tuple[str, ...] | None) -> Positions:
+def read_positions(path: Path, columns: tuple[str, ...] | None, given_fps: float | None) -> Positions:
     with _opened(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _HEAD_LINES))
     first, separator = _first_row(head, path)
     titles = [line.casefold() for line in head[:first]]
-    names = _names(titles, separator, len(_cells(head[first], separator)), columns, path)
+    unit, fps = (_stated(titles, *patterns) for patterns in (_UNIT_IN_TITLE, _FPS_IN_TITLE))
+    rows = (
+        [list(columns)]
+        if columns
+        else [_cells(line.lstrip("# "), each) for line in titles[::-1] for each in (separator, r"\s+")]
+    )
+    count = len(_cells(head[first], separator))
+    names = next(filter(None, (_names(row[:count], bool(given_fps or fps)) for row in rows)), None)
+    if not names:
+        cause = f"has {count} columns, and those given do not name" if columns else "has no header that names"
+        raise InputError(f'{path}: {cause} id, frame or t, x and y once each. Set columns = ["id", "frame", "x", "y"].')
     has_commas = separator != "," and any("," in line for line in head[first:] if not line.startswith("#"))
     with _opened(path) as file:
         # Empty lines are kept so that a message can count them.
@@ -62,9 +72,12 @@ def read_positions(path: Path, columns: tuple[str, ...] | None) -> Positions:
     if len(table) > MOST_SAMPLES:
         raise InputError(f"{path}: has more rows than the limit of {MOST_SAMPLES:,}.")
     table.index += first + 1
-    table = _as_numbers(table.rename(columns=names), path)
-    unit, fps = (pattern.search("".join(titles)) for pattern in (_UNIT_IN_TITLE, _FPS_IN_TITLE))
-    return Positions(table, unit and (unit[1] or unit[2]), float(fps[1].replace(",", ".")) if fps else None)
+    return Positions(as_numbers(table.rename(columns=names), path), unit, float(fps.replace(",", ".")) if fps else None)
+
+
+def _stated(titles: list[str], *patterns: str) -> str | None:
+    """What the first of the patterns that fits any title finds in it."""
+    return next((found[1] for pattern in patterns if (found := re.search(pattern, "".join(titles)))), None)
 
 
 def _opened(path: Path) -> IO[str]:
@@ -79,11 +92,13 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _first_row(head: list[str], path: Path) -> tuple[int, str]:
-    """The first line that is mostly numbers, and what separates them."""
+    """The first line that is mostly numbers or follows a header, and what separates them."""
     for number, line in enumerate(head):
         for separator in _SEPARATORS if not line.lstrip().startswith("#") else ():
             cells = _cells(line, separator)
-            if len(cells) >= 4 and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= max(3, len(cells) / 2):
+            numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+            is_headed = number > 0 and _names(_cells(head[number - 1], separator), False)
+            if len(cells) >= 4 and numbers >= 3 and (is_headed or numbers >= len(cells) / 2):
                 return number, separator
     raise InputError(
         f"{path}: none of its first {_HEAD_LINES} lines is a row of numbers with an id, a frame or time, x and y. "
@@ -91,29 +106,24 @@ def _first_row(head: list[str], path: Path) -> tuple[int, str]:
     )
 
 
-def _names(titles: list[str], separator: str, count: int, given: tuple[str, ...] | None, path: Path) -> dict[int, str]:
-    """What each needed column holds: as given, or else by the last title that names them all."""
-    rows = (
-        [list(given)]
-        if given
-        else [_cells(line.lstrip("# "), each) for line in titles[::-1] for each in (separator, r"\s+")]
+def _names(header: list[str], has_fps: bool) -> dict[int, str] | None:
+    """The place of each needed column, if the header names them all."""
+    meanings = [_MEANINGS.get(re.sub(r"[\W_]", "", _UNIT_IN_NAME.sub("", cell.casefold())), "") for cell in header]
+    counts_frames = "t" not in meanings or (has_fps and "frame" in meanings)
+    needed = ("id", "frame" if counts_frames else "t", "x", "y")
+    return (
+        {meanings.index(name): name for name in needed} if all(meanings.count(name) == 1 for name in needed) else None
     )
-    for row in rows:
-        meanings = [_MEANINGS.get(re.sub(r"[\W_]", "", _UNIT_IN_NAME.sub("", cell.casefold())), "") for cell in row]
-        needed = ("id", "t" if "t" in meanings else "frame", "x", "y")
-        if all(meanings.count(name) == 1 and meanings.index(name) < count for name in needed):
-            return {meanings.index(name): name for name in needed}
-    cause = f"has {count} columns, and those given do not name" if given else "has no header that names"
-    raise InputError(f'{path}: {cause} id, frame or t, x and y once each. Set columns = ["id", "frame", "x", "y"].')
 
 
-def _as_numbers(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].str.strip().replace("", None)
-    is_comment = (
-        table.iloc[:, 0].astype("string").str.startswith("#") if table.dtypes.iloc[0].kind not in "if" else False
+def as_numbers(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Without comments, and rows that hold no more than a label."""
+    table = table.assign(
+        **{str(name): table[name].str.strip().replace("", None) for name in table.select_dtypes(exclude="number")}
     )
-    table = table[~(table.isna().all(axis=1) | (is_comment & table.iloc[:, 0].notna()))].copy()
+    is_text = table.dtypes.iloc[0].kind not in "if"
+    is_comment = table.iloc[:, 0].astype("string").str.startswith("#").fillna(False) if is_text else False
+    table = table[(table.notna().sum(axis=1) > 1) & ~np.asarray(is_comment, bool)].copy()
     for name in table:
         cells = table[name]
         if name != "id" and cells.dtype.kind not in "if":

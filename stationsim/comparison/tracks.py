@@ -1,6 +1,6 @@
 """Where people were over time, whether recorded or simulated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,11 @@ import numpy as np
 from stationsim.station.rows import Floats, Ints, Mask
 
 _SPEED_SPAN_S = 0.32  # to each side; a shorter span measures the sway of heads
+
+
+def is_near(levels: Floats, level: float) -> Mask:
+    """Whether people are on a floor, or on a flight from it."""
+    return np.abs(levels - level) < 0.99
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,18 @@ class Tracks:
         elapsed_s = np.where(after > before, self.t_s[after] - self.t_s[before], np.nan)
         velocity_mps: Floats = (self.position_m[after] - self.position_m[before]) / elapsed_s[:, None]
         return velocity_mps
+
+    def without_gaps(self, longest_s: float) -> "Tracks":
+        """With straight lines across short gaps, where a camera lost somebody who was still there."""
+        gap_s = np.append(np.diff(self.t_s) * self.continues, 0)
+        frames = np.where(gap_s <= longest_s, np.round(gap_s / self.frame_s), 1).clip(1).astype(int)
+        before = np.repeat(np.arange(len(frames)), frames)
+        share = (np.arange(len(before)) - np.repeat(np.cumsum(frames) - frames, frames)) / frames[before]
+        after = before + (share > 0)
+        position_m = self.position_m[before] + share[:, None] * (self.position_m[after] - self.position_m[before])
+        return replace(
+            self, person=self.person[before], t_s=self.t_s[before] + share * gap_s[before], position_m=position_m
+        )
 
     def at(self, person: Ints, t_s: float) -> Floats:
         """Where each of these people is at a time; NaN for those who are not in view."""

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from stationsim.comparison.comparing import Simulator, errors_of
 from stationsim.comparison.experiments import Experiment
@@ -19,6 +20,7 @@ from stationsim.station.rows import Floats
 
 _SEEDS_APART = 1_000_000  # far from the seeds that scorecards use
 _DIGITS = 4
+_LARGE_ERROR = 0.3
 
 Bounds = Mapping[str, tuple[float, float]]
 
@@ -62,7 +64,15 @@ def tune(
 def _residuals(run: Experiment, simulator: Simulator, models: list[Any], seeds: list[int]) -> Floats:
     errors = [errors_of(run, measure(tracks, run.gauge)).values() for tracks in simulator(run, models, seeds)]
     # A long series of counts weighs as much as one figure.
-    return run.run.weight * np.array([np.concatenate([each / np.sqrt(len(each)) for each in row]) for row in errors])
+    return run.run.weight * np.array(
+        [np.concatenate([_softened(each) / np.sqrt(len(each)) for each in row]) for row in errors]
+    )
+
+
+def _softened(errors: Floats) -> Floats:
+    """A jam should push the fit away, and not swamp it."""
+    softened: Floats = _LARGE_ERROR * np.arcsinh(errors / _LARGE_ERROR)
+    return softened
 
 
 def changed(model: Model, values: Mapping[str, float]) -> Model:
@@ -77,7 +87,21 @@ def values_in(model: Model, bounds: Bounds) -> dict[str, float]:
             raise InputError(f'fit: the model has no number named "{key}".{did_you_mean(key, numbers)}')
         if not -np.inf < lowest < highest < np.inf:
             raise InputError(f"fit: {key}: the bounds must rise, and {lowest:g} to {highest:g} do not.")
+        for bound in (lowest, highest):
+            _check_range(model, key, bound)
     return {key: numbers[key] for key in bounds}
+
+
+def _check_range(model: Model, key: str, bound: float) -> None:
+    """The parameter's own range. Rules between parameters are left to the search, since the others move too."""
+    try:
+        Model.model_validate(overridden(model.model_dump(mode="json"), {key: bound}, "fit"))
+    except ValidationError as refusal:
+        for error in refusal.errors():
+            if error["type"] != "value_error":
+                raise InputError(
+                    f"fit: {key}: {error['msg'].removeprefix('Input ')}, and a bound is {bound:g}."
+                ) from None
 
 
 def numbers_in(model: Model) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import taichi as ti
 
 from stationsim.engine.density import stencil_at
-from stationsim.engine.force import heed, wall_push
+from stationsim.engine.force import heed, is_called, wall_push
 from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of
 from stationsim.engine.memory import Vec, View
 from stationsim.station.rows import NONE
@@ -68,8 +68,7 @@ def continuum_velocity(world: View, person: View, intent: View, company: View, w
     speed_mps = ti.max(
         speed_mps, ti.min(world.flow_model.threading * intent.free_mps * walls.narrowness, company.allowed_mps)
     )
-    # Whoever has a turn steps forward to use it, however dense the queue.
-    least_mps = ti.select(person.meter != NONE, intent.free_mps / 2, world.flow_model.least_mps)
+    least_mps = ti.select(is_called(person), intent.free_mps / 2, world.flow_model.least_mps)
     speed_mps = ti.min(ti.max(speed_mps, least_mps), intent.limit_mps)
     person.heading = intent.direction
     sideways = person.spreading + wall_push(world, person, walls, intent.field)

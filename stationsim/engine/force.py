@@ -56,6 +56,12 @@ def insists(world: View, person: View, company: View) -> bool:
 
 
 @ti.func
+def is_called(person: View) -> bool:
+    """Whoever has waited for a turn steps forward to use it, however dense the queue. Then the meter sets the flow."""
+    return (person.meter != NONE) & (person.queued != 0)
+
+
+@ti.func
 def heed(world: View, person: View) -> float:
     """The share of the density that slows somebody. Those who vie for an opening put up with more."""
     return 1 - world.force_model.rivalry * person.rivalry
@@ -81,8 +87,7 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     model = world.force_model
     crowding = ti.select(intent.on_stairs, world.flights_model.stair_crowding, 1.0)
     person.rivalry *= 1 - company.facing  # nobody presses forward into oncoming people
-    # Whoever has a turn steps forward to use it, however dense the queue.
-    has_turn = person.meter != NONE
+    has_turn = is_called(person)
     density = ti.select(has_turn, 0, crowding * person.density * heed(world, person))
     share = world.by_density[density_row(density)].speed
     speed_mps = ti.min(intent.free_mps * share, intent.limit_mps)

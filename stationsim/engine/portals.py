@@ -16,6 +16,7 @@ from stationsim.station.tables import ESCALATOR, PLATFORM_EDGE
 
 _THRESHOLD_M = 0.16  # newcomers appear this far inside
 _JAMB_GAP_M = 0.2
+_IDLE_S = 0.15
 _ENTRY_TRIES = 4
 _BLOCKED_MS = 2000  # an escalator stays held this long after a rider could not step off
 
@@ -53,7 +54,10 @@ def serve_feature(world: View, number: int):
             if lets_out and not held and (state.room > 0 or feature.kind != PLATFORM_EDGE):
                 person = world.people[claimant(turns.lowest_claim)]
                 if person.out_ms == NONE:
+                    passage = world.passages[ti.max(meter.passage, 0)]
+                    is_past_neck = passage.has_apron & (passage.apron_m < world.portals_model.reach_m)
                     person.meter, person.turn_s = meter_number, turns.busy_s
+                    person.queued = (turns.busy_s > _IDLE_S) & (not is_past_neck)
                     turns.busy_s += meter.interval_s
                     turns.inward_turn = 1
                     state.room -= 1

@@ -71,6 +71,7 @@ class Person(Row):
     sway: float  # the share of a cycle
     meter: int = NONE  # where they hold a turn
     turn_s: float  # until that turn
+    queued: int  # for it: the meter was busy, and no neck just before it sets the flow
     waiting: int  # at a shut door
 
     flow_density: float  # continuum: read from the grid

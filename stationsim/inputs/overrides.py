@@ -3,10 +3,12 @@
 import copy
 import tomllib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from stationsim.inputs import limits
 from stationsim.inputs.errors import InputError
+
+Value = TypeVar("Value")
 
 
 def parse_override(text: str) -> tuple[str, object]:
@@ -27,7 +29,12 @@ def parse_bounds(text: str) -> tuple[str, tuple[float, float]]:
         lowest, highest = map(float, bounds.split(":"))
     except ValueError:
         raise InputError(f'--fit "{text}": write KEY=LOW:HIGH, such as force.time_gap_s=0.3:1.2.') from None
-    return key.strip().removeprefix("model."), (lowest, highest)
+    return key.strip(), (lowest, highest)
+
+
+def of_the_model(values: Mapping[str, Value] | None) -> dict[str, Value]:
+    """Where only a model can be meant, its keys may be written with or without "model."."""
+    return {key.removeprefix("model."): value for key, value in (values or {}).items()}
 
 
 def overridden(data: dict[str, Any], overrides: Mapping[str, object], source: str) -> dict[str, Any]:

@@ -20,6 +20,7 @@ SUMMARY_FILE = "summary.json"
 PLAN_FILE = "plan.geojson"
 TRAJECTORIES_FILE = "trajectories.parquet"
 REPORT_FILE = "report.html"
+SCORECARD_FILE = "scorecard.csv"
 MANIFEST_FILE = ".stationsim-files.json"
 """Lists the files in a folder that stationsim wrote: the only ones it will ever replace or remove."""
 
@@ -64,15 +65,19 @@ def read_result(folder: str | Path) -> Result:
 
 
 @contextmanager
-def staged(folder: str | Path) -> Iterator[Path]:
+def staged(folder: str | Path, mark: str = SUMMARY_FILE) -> Iterator[Path]:
     """An empty directory whose files replace the earlier results in `folder` once the block ends without error.
 
-    Raises InputError on entry if `folder` cannot be written, or if a file that stationsim did not write is in the way.
+    Raises InputError on entry if `folder` cannot be written, or if a file that stationsim did not write is in the way,
+    or if it holds another command's results. `mark` is the file that tells this command's.
     """
     folder = Path(folder)
     with _refusing_os_errors(folder):
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder}: is a file, and results need a folder")
+        earlier = {name for name in _read_manifest(folder) if (folder / name).exists()}
+        if other := earlier & {Path(SUMMARY_FILE), Path(SCORECARD_FILE)} - {Path(mark)}:
+            raise InputError(f"{folder}: holds another command's results, such as {other.pop()}. Choose another folder")
         places = [folder, *folder.glob("seed-*")]
         _refuse_foreign(folder, {(place / name).relative_to(folder) for place in places for name in _RESULT_FILES})
         new_folders = [path for path in (folder, *folder.parents) if not path.exists()]

@@ -6,6 +6,7 @@ from scipy.sparse.linalg import splu
 
 from stationsim.station.rows import Floats, Ints, Table
 
+MOST_PATCHES = 400_000  # a larger space has no streamlines: solving it would take gigabytes
 _SIDES = ("east", "west", "north", "south")
 
 
@@ -16,6 +17,9 @@ class Streamlines:
 
     def __init__(self, nodes: Table, reach_m: float) -> None:
         self._nodes, count = nodes, len(nodes)
+        self._factors = None
+        if count > MOST_PATCHES:
+            return
         # A node is its own neighbour across a wall, and that link cancels.
         beside = np.concatenate([nodes[side] for side in _SIDES])
         links = coo_array((np.ones(len(beside)), (np.tile(np.arange(count), len(_SIDES)), beside)), (count, count))
@@ -23,6 +27,8 @@ class Streamlines:
 
     def directions(self, sinks: Ints) -> Floats:
         """A unit vector for each patch, towards the given ones; zero where they are out of reach."""
+        if self._factors is None:
+            return np.zeros((len(self._nodes), 2))
         source = np.zeros(len(self._nodes))
         source[sinks] = 1
         east, west, north, south = self._factors.solve(source)[[self._nodes[side] for side in _SIDES],]

@@ -62,6 +62,8 @@ class Bench:
         while not simulation.finished:
             frames += [frame_of(simulation.world(index)) for index in range(seeds)]
             simulation.step(every_s)
+        if "end" not in scene.scenario and (left := max(len(simulation.positions(index)) for index in range(seeds))):
+            raise UnfinishedError(f"{left} people had not left after {simulation.end_s:,.0f} s")
         seed = np.repeat(np.arange(len(frames)) % seeds, [len(frame["id"]) for frame in frames])
         tracks: pd.DataFrame = as_arrow(frames).to_pandas().assign(seed=seed)
         return tracks.sort_values(["seed", "id", "t"], ignore_index=True)

@@ -60,7 +60,7 @@ def _is_unmoved(bench: Bench, varied: Bench, vary: Callable[[Scene], Scene] = la
     "Regime boundaries", "Moving the continuum's and the lattice's boundaries by 2 m changes those figures by under 3%."
 )
 def boundaries(bench: Bench) -> Finding:
-    model = bench.parameters
+    bench, model = replace(bench, regime="hybrid"), bench.parameters
     farther = {"flow.hall_margin_m": model.flow.hall_margin_m + 2, "cellular.apron_m": model.cellular.apron_m + 2}
     return _is_unmoved(bench, bench.setting(farther))
 

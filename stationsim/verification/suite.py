@@ -7,7 +7,8 @@ from pathlib import Path
 
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.inputs.model import DEFAULT_MODEL, read_model
-from stationsim.options import check_choices
+from stationsim.inputs.overrides import of_the_model
+from stationsim.options import check_choices, wildcard
 from stationsim.verification import consistency, openings, walking, ways
 from stationsim.verification.bench import Bench, Check, UnfinishedError
 
@@ -46,15 +47,15 @@ def verify(
     *,
     model: str | Path | None = None,
     regime: str = "hybrid",
-    only: Sequence[str] = (),
+    only: str | Sequence[str] = (),
     overrides: Mapping[str, object] | None = None,
     device: str = "auto",
 ) -> Iterator[Verdict]:
     """Each test's verdict, as it is reached. `only` picks tests by words of their names, such as "RiMEA 9"."""
     check_choices(regime, device)
-    bench = Bench(str(model or DEFAULT_MODEL), regime, device, overrides or {})
+    bench = Bench(str(model or DEFAULT_MODEL), regime, device, of_the_model(overrides))
     read_model(bench.model, bench.overrides)
-    chosen = [_named(words) for words in only]
+    chosen = [_named(words) for words in ([only] if isinstance(only, str) else only)]
     for check in CHECKS:
         if not only or any(check in checks for checks in chosen):
             yield judge(check, bench)
@@ -69,7 +70,7 @@ def judge(check: Check, bench: Bench) -> Verdict:
 
 
 def _named(words: str) -> list[Check]:
-    pattern = re.compile(rf"\b{re.escape(words.strip('*'))}(?!\d)", re.IGNORECASE)
+    pattern = re.compile(rf"\b{wildcard(words).pattern}(?!\d)", re.IGNORECASE)
     if not (checks := [check for check in CHECKS if pattern.search(check.name)]):
         raise InputError(f'only: no test is named like "{words}".{did_you_mean(words, (each.name for each in CHECKS))}')
     return checks

@@ -74,6 +74,13 @@ def test_held_out_runs_take_no_part_in_the_fit(tmp_path):
     assert "no better" not in kind.describe()
 
 
+def test_a_heavy_run_outweighs_the_others(tmp_path):
+    heavy, *others = [run | {"held_out": False} for run in (streams(1.0)[0], *streams(1.5)[1:])]
+    file = experiment_file(tmp_path, heavy | {"weight": 20}, *others)
+    calibration = stationsim.calibrate(file, fit={"people.free_speed_mps": (0.9, 1.6)}, effort=Effort(4, 8), seeds=1)
+    assert calibration.model.people.free_speed_mps < 1.12
+
+
 def test_laboratory_has_under_half_the_error_of_the_published_table():
     def error(model):
         return stationsim.validate(model=model, seeds=1).summary.loc["held out", "mean_error"]
@@ -87,7 +94,7 @@ def test_laboratory_has_under_half_the_error_of_the_published_table():
         ({"force.timegap_s": (0, 1)}, 'Did you mean "force.time_gap_s"'),
         ({"force.time_gap_s": (1, 0.5)}, "the bounds must rise"),
         ({"force.time_gap_s": (0, float("nan"))}, "the bounds must rise"),
-        ({"force.behind": (2, 3)}, "force.behind"),
+        ({"force.behind": (0.5, 3)}, "force.behind: should be less than or equal to 1"),
         ({}, "has no .fit. table"),
     ],
 )

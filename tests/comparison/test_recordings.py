@@ -4,6 +4,7 @@ import gzip
 import sqlite3
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from stationsim import InputError
@@ -73,6 +74,22 @@ def test_unit_and_frame_rate_come_from_the_titles(tmp_path):
 def test_columns_may_be_given_in_any_order_with_seconds_for_frames(tmp_path):
     content = "".join(f"{y} 1.8 {frame / 10} {x} {person}\n" for person, frame, x, y in ROWS)
     assert_is_the_sample(read(tmp_path, content, columns=("y", "z", "t", "x", "id"), unit="m"))
+
+
+def test_short_gaps_are_bridged(tmp_path):
+    lines = text().splitlines(keepends=True)
+    assert_is_the_sample(read(tmp_path, "".join(lines[:5] + lines[9:]), unit="m", fps=10))
+
+
+def test_frames_count_where_the_time_is_a_clock_and_the_header_outranks_a_title(tmp_path):
+    content = text(head="# heights in cm\nid,frame,x/m,y/m,time,a,b,c,d\n", end=",08:00:01,a,b,c,d\n") + "Total,,,\n"
+    assert_is_the_sample(read(tmp_path, content, fps=10))
+
+
+def test_a_runs_trajectories_are_read_level_by_level(tmp_path):
+    table = pd.DataFrame(ROWS, columns=["id", "t", "x", "y"]).assign(level=0.0, t=lambda rows: rows["t"] / 10)
+    pd.concat([table, table.assign(level=1.0, id=table["id"] + 2)]).to_parquet(tmp_path / "run.parquet", index=False)
+    assert_is_the_sample(read_recording(Recording(file="run.parquet"), tmp_path, LAYOUT, level=1))
 
 
 def test_a_recording_is_turned_and_then_shifted(tmp_path):

@@ -1,7 +1,10 @@
 """`stationsim validate`, and how close the shipped models come."""
 
+import json
+
 import pandas as pd
 import pytest
+import tomli_w
 
 import stationsim
 from stationsim import InputError
@@ -9,9 +12,11 @@ from stationsim.cli import main
 from stationsim.comparison.batch import Runner
 from stationsim.comparison.experiments import read_experiments
 from stationsim.comparison.laws import weidmann_mps
+from stationsim.comparison.scenes import open_end
 from stationsim.inputs.model import read_model
 from tests.comparison.data import RECORDINGS, experiment_file, needs_recordings, passage, recorded_passage
 
+STREAM = {"kind": "stream", "width_m": 2, "people": [20, 5], "duration_s": 20}
 NECK = {"kind": "bottleneck", "width_m": 1.2, "length_m": 0.5, "people": 40}
 
 
@@ -42,7 +47,7 @@ def test_no_rebuilt_opening_has_a_meter_that_could_set_its_flow():
 
 
 def test_the_command_prints_the_comparison_and_writes_its_pictures(tmp_path, capsys):
-    words = ["validate", "--only", "b1?0", "--only", "bot-300*", "--seeds", "1", "--out", str(tmp_path)]
+    words = ["validate", "--only", "b1*0", "--only", "bot-300*", "--seeds", "1", "--out", str(tmp_path)]
     assert main(words) == 0
     assert "held out" in capsys.readouterr().out
     assert pd.read_csv(tmp_path / "scorecard.csv")["run"].tolist() == ["b110", "b120", "b180", "bot-300-065-065"]
@@ -65,6 +70,36 @@ def test_counts_are_compared_interval_by_interval(tmp_path):
     row = stationsim.validate(experiment_file(tmp_path, run)).runs.iloc[0]
     assert sum(row["simulated_counts"]) == pytest.approx(600, abs=0.01)
     assert row["error"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_people_whose_way_does_not_cross_the_line_are_no_jam(tmp_path):
+    run = passage(tmp_path) | {"measured": {"flow_per_s": 1, "last_crossing_s": 68}}
+    layout = json.loads((tmp_path / "passage.geojson").read_text())
+    layout["features"].append(open_end((502, 900), (505, 900), "side"))
+    (tmp_path / "passage.geojson").write_text(json.dumps(layout))
+    flows = [{"from": "in", "to": "out", "per_minute": 60, "end": 60}, {"from": "in", "to": "side", "per_minute": 200}]
+    (tmp_path / "passage.toml").write_text(tomli_w.dumps({"end": 200, "flow": flows}))
+    row = stationsim.validate(experiment_file(tmp_path, run)).runs.iloc[0]
+    assert row["unfinished"] == 0
+    assert row["simulated_flow_per_s"] > 0.7
+
+
+def test_a_window_outside_the_recording_or_the_scenario_is_refused(tmp_path):
+    run = recorded_passage(tmp_path) | {"window_s": [20, 600]}
+    with pytest.raises(InputError, match="only has people from"):
+        stationsim.validate(experiment_file(tmp_path, run))
+    (tmp_path / "passage.toml").write_text('end = 100\n[[flow]]\nfrom = "in"\nper_minute = 60')
+    with pytest.raises(InputError, match="after its scenario's end"):
+        stationsim.validate(experiment_file(tmp_path, run))
+
+
+def test_neither_command_replaces_the_results_of_the_other(tmp_path):
+    file = experiment_file(tmp_path, recorded_passage(tmp_path))
+    with pytest.raises(InputError, match="another command's results"):
+        stationsim.validate(file, out=tmp_path / "truth")
+    stationsim.validate(file, seeds=1, only="pass*", overrides={"model.force.step_s": 0.1}, out=tmp_path / "card")
+    with pytest.raises(InputError, match="another command's results"):
+        stationsim.run(tmp_path / "passage.geojson", out=tmp_path / "card")
 
 
 def test_names_stay_text_in_the_page_the_pictures_and_the_table(tmp_path):
@@ -95,6 +130,7 @@ def test_the_model_foresees_recorded_tracks_better_than_the_plain_guesses():
     ("run", "message"),
     [
         ({"rebuild": NECK}, "has nothing to compare with"),
+        ({"rebuild": STREAM, "measured": {"flow_per_s": 1}}, "which its rebuild imposes"),
         ({"measured": {"flow_per_s": 1}}, 'needs either "rebuild"'),
         ({"rebuild": NECK | {"kind": "botleneck"}}, 'Did you mean "bottleneck"'),
         ({"rebuild": NECK | {"width_m": 0.2}}, r"\[\[run\]\] 1: rebuild.width_m"),
