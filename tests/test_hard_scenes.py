@@ -284,3 +284,14 @@ def test_a_wide_way_out_just_beyond_a_door_does_not_draw_people_through_it():
     features += [line("entrance", (0.8, -4), (0.8, 4)), box("zone", -9, -4.5, -1, 4.5, name="room")]
     results = Scene(features, crowd(zone="room", count=120)).run_seeds(3)
     assert np.mean([steady_flow(result.journeys["t_out"]) for result in results]) < 1.33
+
+
+@pytest.mark.parametrize("model", ["commuter", "laboratory"])
+@pytest.mark.parametrize("degrees", [-16, 30, 45])
+def test_two_crowds_take_turns_at_a_door_that_only_one_person_fits(model, degrees):
+    features = [box("floor", -8, -5, 0, 5), box("floor", -1, -0.275, 1, 0.275), box("floor", 0.4, -5, 20, 5)]
+    features += [line("entrance", (x, -3), (x, 3), name=name) for x, name in ((-8, "west"), (20, "east"))]
+    features += [box("zone", -6, -4, -1, 4, name="a"), box("zone", 1.4, -4, 6, 4, name="b")]
+    scenario = crowd(zone="a", count=60, to="east") + crowd(zone="b", count=50, to="west")
+    for result in Scene(moved(features, degrees), scenario).run_seeds(2, model=model):
+        assert_everybody_left(result, 110)

@@ -54,8 +54,8 @@ def test_the_automaton_has_the_gate_and_exit_queues_and_those_who_wait_stand_sti
     simulation = stationsim.Simulation(METRO)
     simulation.step(300)
     regimes = []
-    for _ in range(60):
-        simulation.step(2.5)
+    for _ in range(100):
+        simulation.step(1.5)
         bodies, regime = simulation.world().bodies
         has_apron = simulation.world().station.tables["passages"]["has_apron"][bodies["passage"]] == 1
         is_slow = np.linalg.norm(bodies["velocity"], axis=1) < 0.5
