@@ -7,11 +7,11 @@ from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of, l
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FAR
 from stationsim.station.rows import NONE
-from stationsim.station.tables import CONTINUUM
+from stationsim.station.tables import CONTINUUM, WALL_REACH_M
 
 _LEANING_M = 0.03
 _STRIDING = 0.8  # the share of the free speed from which nobody sways
-_ROOM_FOR_TWO, _ROOM_FOR_ONE = 1.25, 1.45  # the narrowness between walls about 0.95 and 0.7 m apart
+_ELBOW_ROOM_M = 0.25
 _CROWDED = 1.5  # persons a square metre, at which nobody has room to keep a berth
 
 
@@ -96,9 +96,8 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     repulsion_mps2 *= not insists(world, person, company)
     sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps, intent.limit_mps)
     # Face to face in a gap for one, there is no side to step to, and trying would wedge both.
-    sidestep_mps *= 1 - (company.facing > 0) * clamp(
-        (walls.narrowness - _ROOM_FOR_TWO) / (_ROOM_FOR_ONE - _ROOM_FOR_TWO), 0, 1
-    )
+    spare_m = WALL_REACH_M * (2 - walls.narrowness) - model.single_file_m
+    sidestep_mps *= 1 - (company.facing > 0) * clamp(1 - spare_m / _ELBOW_ROOM_M, 0, 1)
     wished = speed_mps * intent.direction + sidestep_mps * left_of(intent.direction)
     push = person.relaxation_s * repulsion_mps2 * company.push + wall_push(world, person, walls, intent.field)
     wished += push * meekness(world, person)

@@ -93,6 +93,7 @@ class Force(Record):
     sway_s: float = Field(ge=1, le=10)
     spread: Weight
     shun: Weight
+    single_file_m: float = Field(ge=0, le=2)
     rivalry: Share
     rivalry_gap: Share
     rivalry_m: Metres
