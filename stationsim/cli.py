@@ -53,10 +53,16 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_validate(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(command=_validate)
     _add_experiments(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/validation")
-    parser.add_argument("--verification", action="store_true", help="run the RiMEA, IMO and NIST tests instead")
+    parser.add_argument(
+        "--verification",
+        action="store_const",
+        dest="command",
+        const=_verify,
+        default=_validate,
+        help="run the RiMEA, IMO and NIST tests instead",
+    )
 
 
 def _add_calibrate(parser: argparse.ArgumentParser) -> None:
@@ -113,8 +119,6 @@ def _validate(options: argparse.Namespace) -> int:
     from stationsim.comparison.wording import as_text, scorecard_tables
     from stationsim.results.folder import REPORT_FILE
 
-    if options.verification:
-        return _verify(options)
     out = options.out or Path("results") / "validation"
     scorecard = validate(**_experiment_options(options), out=out)
     print(f"{as_text(scorecard_tables(scorecard))}\n\nReport: {out / REPORT_FILE}")

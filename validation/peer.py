@@ -13,11 +13,10 @@ from typing import Any
 
 import jupedsim as jps
 import numpy as np
-import pandas as pd
 import shapely
 
 from stationsim.comparison.batch import FRAME_MS, cut_short, longest_s
-from stationsim.comparison.comparing import compare, summarise
+from stationsim.comparison.comparing import compare_all, summarise
 from stationsim.comparison.experiments import Experiment, read_experiments
 from stationsim.comparison.tracks import Tracks
 from stationsim.comparison.tuning import tune
@@ -133,8 +132,8 @@ def main() -> None:
         def simulator(experiment: Experiment, settings: Sequence[Settings], seeds: Sequence[int]) -> list[Tracks]:
             return list(pool.map(partial(_simulate_named, experiment.name), settings, seeds))
 
-        def report(title: str, settings: Settings, seeds: Sequence[int]) -> None:
-            rows = pd.DataFrame([compare(run, simulator, settings, seeds) for run in runs])
+        def report(title: str, settings: Settings, seeds: int) -> None:
+            rows = compare_all(runs, simulator, settings, seeds)
             print(f"{title}: {json.dumps(settings)}\n{summary_table(summarise(rows)).to_string(index=False)}")
             print(
                 f"{(rows['unfinished'] > 0).sum()} runs locked\n{rows.groupby('kind')['error'].mean().round(3)}\n",
@@ -144,8 +143,8 @@ def main() -> None:
         fitted, effort = [run for run in runs if not run.held_out], Effort(options.rounds, options.candidates, 0.2)
         for values, error in tune(fitted, simulator, GUESSES.__or__, GUESSES, BOUNDS, effort):
             print(f"candidates {error:.1%} off; next {values}", flush=True)
-        report("Tuned", GUESSES | values, [1, 2])
-        report("Defaults", DEFAULTS, [1])
+        report("Tuned", GUESSES | values, seeds=2)
+        report("Defaults", DEFAULTS, seeds=1)
 
 
 def _simulate_named(name: str, settings: Settings, seed: int) -> Tracks:

@@ -10,7 +10,7 @@ import tomli_w
 from tqdm import tqdm
 
 from stationsim.comparison.batch import Runner
-from stationsim.comparison.comparing import compare, remeasured, summarise
+from stationsim.comparison.comparing import compare_all, remeasured, summarise
 from stationsim.comparison.experiments import read_experiments
 from stationsim.comparison.scorecard import choose_runs, data_folder
 from stationsim.comparison.tuning import Bounds, changed, tune, values_in
@@ -73,15 +73,16 @@ def calibrate(
     first = values_in(start, bounds)
     if out is not None:
         _check_is_free(Path(out))
-    runs = [remeasured(run, data_folder(data)) for run in chosen.runs]
+    folder = data_folder(data)
+    runs = [remeasured(run, folder) for run in chosen.runs]
     if not (fitted := [run for run in runs if not run.held_out]):
         raise InputError(f"{chosen.file}: every chosen run is held out, so there is nothing to fit to.")
     runner = Runner(regime, device)
-    before = pd.DataFrame([compare(run, runner, start, range(1, seeds + 1)) for run in runs])
+    before = compare_all(runs, runner, start, seeds)
     rounds = tune(fitted, runner, partial(changed, start), first, bounds, effort)
     steps = list(tqdm(rounds, total=effort.rounds, unit="round", leave=False, disable=None if progress else True))
     tuned = changed(start, steps[-1][0])
-    after = pd.DataFrame([compare(run, runner, tuned, range(1, seeds + 1)) for run in runs])
+    after = compare_all(runs, runner, tuned, seeds)
     rows = {key: (*bounds[key], first[key], steps[-1][0][key]) for key in bounds}
     parameters = pd.DataFrame.from_dict(rows, "index", columns=["lowest", "highest", "before", "after"])
     calibration = Calibration(tuned, parameters, before, after, [error for _, error in steps])

@@ -1,6 +1,6 @@
 """How far a simulator is from what was measured."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,11 @@ def compare(experiment: Experiment, simulator: Simulator, model: Any, seeds: Seq
             for side, figures in (("measured", experiment.measured), ("simulated", means))
         },
     }
+
+
+def compare_all(experiments: Iterable[Experiment], simulator: Simulator, model: Any, seeds: int) -> pd.DataFrame:
+    """A scorecard's rows, on the seeds from 1 up."""
+    return pd.DataFrame([compare(each, simulator, model, range(1, seeds + 1)) for each in experiments])
 
 
 def summarise(scorecard: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from stationsim.comparison.batch import Runner
-from stationsim.comparison.comparing import compare, remeasured, summarise
+from stationsim.comparison.comparing import compare_all, remeasured, summarise
 from stationsim.comparison.experiments import Experiments, Published, read_experiments
 from stationsim.comparison.prediction import HORIZONS_S, PREDICTORS, predict
 from stationsim.comparison.recordings import read_recording
@@ -69,7 +69,7 @@ def validate(
         staging = None if out is None else stack.enter_context(staged(out, SCORECARD_FILE))
         runs = [remeasured(run, folder) for run in chosen.runs]
         runner, bar = Runner(regime, device), tqdm(runs, leave=False, disable=None if progress else True)
-        rows = pd.DataFrame([compare(run, runner, parameters, range(1, seeds + 1)) for run in bar])
+        rows = compare_all(bar, runner, parameters, seeds)
         predictions = _predictions(chosen, folder, parameters, regime, device, progress)
         scorecard = Scorecard(name, regime, seeds, rows, predictions, chosen.published, chosen.sources)
         if staging:

@@ -27,9 +27,9 @@ class Tracks:
     end_s: float = 0.0  # when it was
 
     @classmethod
-    def of(cls, person: Ints, t_s: Floats, position_m: Floats, frame_s: float, **others: float) -> "Tracks":
+    def of(cls, person: Ints, t_s: Floats, position_m: Floats, frame_s: float) -> "Tracks":
         order = np.lexsort((t_s, person))
-        return cls(person[order], t_s[order], position_m[order].astype(float), frame_s, **others)  # type: ignore[arg-type]
+        return cls(person[order], t_s[order], position_m[order].astype(float), frame_s)
 
     @cached_property
     def continues(self) -> Mask:
