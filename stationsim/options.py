@@ -11,6 +11,7 @@ MOST_SEEDS = 1000
 GPU_PEOPLE = 20_000  # over all worlds: from so many, the device "auto" prefers a GPU
 DEFAULT_EXPERIMENTS = "recordings"
 DEFAULT_CRITERIA = ("fruin", "nfpa130")
+PEAK_S = 300  # a density is judged on its mean over this long
 EXPORTS = ("csv", "png", "svg", "gif", "mp4", "trajectories", "pedpy", "vtk", "geojson")
 MOST_GUIDES = 6
 STATION_RADIUS_M = 500.0  # of the map that an import reads

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from stationsim.exports import gis, tracks, video
 from stationsim.inputs.criteria import Criteria, Limits, read_criteria
@@ -12,12 +13,22 @@ from stationsim.report.drawing import quiet_about_fonts
 from stationsim.report.page import write_report
 from stationsim.report.pictures import list_pictures
 from stationsim.results import figures
-from stationsim.results.folder import REPORT_FILE, read_limits, read_results, read_summary, write_limits
+from stationsim.results.causes import rank_places
+from stationsim.results.folder import (
+    REPORT_FILE,
+    folder_name,
+    read_limits,
+    read_results,
+    read_summary,
+    write_limits,
+    write_summary,
+    write_verdict,
+)
 from stationsim.results.result import Result
-from stationsim.results.seeds import SeedResults, summarise_seeds
+from stationsim.results.seeds import SeedResults, judge_seeds, once, summarise_seeds
 from stationsim.results.staging import staged
 from stationsim.results.tables import write_table
-from stationsim.results.verdict import judge, rank_places
+from stationsim.results.verdict import judge
 
 EXPORTS_FOLDER = "exports"
 _DOTS_AN_INCH = 200
@@ -33,7 +44,8 @@ def make_report(folder: str | Path, *, criteria: Criteria = (), export: str | Se
     for kind in set(kinds) - set(EXPORTS):
         raise InputError(f'export: there is no "{kind}".{did_you_mean(kind, EXPORTS)}')
     stored, limits = read_results(folder), read_criteria(criteria) if criteria else read_limits(Path(folder))
-    told = {key: value for key, value in read_summary(Path(folder)).items() if key in ("failed", "precision")}
+    top = read_summary(Path(folder))
+    told = {key: value for key, value in top.items() if key in ("failed", "precision")}
     results = SeedResults(stored, summarise_seeds(stored) | told)
     writers: dict[str, Callable[[Result, Path], None]] = {
         "csv": partial(_write_tables, criteria=limits),
@@ -50,12 +62,29 @@ def make_report(folder: str | Path, *, criteria: Criteria = (), export: str | Se
             writers[kind](results[0], staging / EXPORTS_FOLDER)
         write_report(results, staging / REPORT_FILE, limits)
         write_limits(limits, staging)
+        if criteria:
+            _rewrite_verdicts(results, top, limits, staging)
     return Path(folder) / REPORT_FILE
+
+
+def _rewrite_verdicts(results: SeedResults, top: dict[str, Any], limits: Limits, staging: Path) -> None:
+    """So that the files agree with the page. Those of an earlier format stay as they were stored."""
+    if results[0].is_migrated:
+        return
+    verdict = judge_seeds(results, limits)
+    for each in results:
+        own = staging / folder_name(each.summary["seed"]) if "seeds" in top else staging
+        own.mkdir(exist_ok=True)
+        write_verdict(once(judge, each, tuple(limits)), own)
+        write_summary(each.summary, own)
+    if "seeds" in top:
+        write_verdict(verdict, staging)
+        write_summary(top | {key: results.summary[key] for key in ("runs", "criteria", "verdict")}, staging)
 
 
 def _write_tables(result: Result, folder: Path, criteria: Limits) -> None:
     tables = {
-        "verdict": judge(result, criteria),
+        "verdict": once(judge, result, tuple(criteria)),
         "worst-places": rank_places(result, most=len(result.capacities)),
         "features": figures.compute_feature_use(result).rename_axis("feature").reset_index(),
         "platforms": figures.compute_platforms(result),

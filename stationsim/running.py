@@ -12,14 +12,23 @@ from stationsim.inputs.errors import InputError
 from stationsim.interruption import Interrupted, deferring_interrupts
 from stationsim.options import PRECISION_SEEDS, check_choices
 from stationsim.recording import Recording, with_files_in
-from stationsim.results.folder import REPORT_FILE, SUMMARY_FILE, write_limits, write_result, write_summary
+from stationsim.results.folder import (
+    REPORT_FILE,
+    SUMMARY_FILE,
+    folder_name,
+    write_limits,
+    write_result,
+    write_summary,
+    write_verdict,
+)
 from stationsim.results.result import Result
-from stationsim.results.seeds import SeedResults, summarise_seeds
+from stationsim.results.seeds import SeedResults, judge_seeds, once, summarise_seeds
 from stationsim.results.staging import staged
+from stationsim.results.verdict import judge
 from stationsim.simulation import Simulation
 from stationsim.studies.precision import Precision
 from stationsim.studies.runners import STATUS_RUNS_FAILED, open_runner
-from stationsim.studies.seeding import Seeding, folder_name
+from stationsim.studies.seeding import Seeding
 from stationsim.studies.store import Store
 from stationsim.studies.variant import Variant
 
@@ -64,9 +73,10 @@ def run(
             (result,) = recording.run(
                 simulation, lambda _: bar.update(simulation.time_s - bar.n), [staging] if staging else []
             )
+        result.note_verdict(once(judge, result, tuple(limits)))
         if staging:
             write_result(result, staging)
-            _write_verdict([result], staging, limits, report)
+            _write_report([result], staging, limits, report)
             if out is not None and result.summary["partial"]:
                 raise Interrupted(_keep_partial(staging, Path(out)))
         recording.finish()
@@ -101,7 +111,7 @@ def run_seeds(
             raise InputError("scheduler: a cluster shares out seeds, so say how many, or give a precision.")
         outputs: dict[str, Any] = {"out": out, "trajectories": trajectories, "report": report, "criteria": criteria}
         only = run(layout, scenario, device=device, forces=forces, watch=watch, progress=progress, **outputs, **inputs)
-        return SeedResults([only], summarise_seeds([only]))
+        return SeedResults([only], summarise_seeds([only]) | {"verdict": only.summary["verdict"]})
     if scheduler and (trajectories or forces or watch):
         raise InputError("scheduler: trajectories, forces and the live view are recorded on this machine only.")
     most, target = PRECISION_SEEDS if seeds is None else seeds, None if precision is None else Precision.read(precision)
@@ -114,15 +124,20 @@ def run_seeds(
         seeding = Seeding(variant, device, recording, None if out is None else Store(out), staging)
         with open_runner(scheduler, device, progress) as runner:
             seeding.run(runner, most, target)
-        results = SeedResults(seeding.results, summarise_seeds(seeding.results, limits))
+        results = SeedResults(seeding.results, summarise_seeds(seeding.results))
         results.summary["precision"] = target and target.summarise(results)
         if seeding.failures:
             failed = [{"seed": seed, "error": each.message} for seed, each in sorted(seeding.failures.items())]
             results.summary |= {"failed": failed, "status": STATUS_RUNS_FAILED}
+        verdict = judge_seeds(results, limits)
         if staging:
             write_summary(results.summary, staging)
-            _write_verdict(results, staging, limits, report)
+            write_verdict(verdict, staging)
+            _write_report(results, staging, limits, report)
             seeding.hand_over()
+            for each in results:  # a stored run may be judged by any criteria, so it had no verdict
+                write_summary(each.summary, own := staging / folder_name(each.summary["seed"]))
+                write_verdict(once(judge, each, tuple(limits)), own)
         recording.finish()
     if out is not None:
         results[:] = [with_files_in(each, Path(out) / folder_name(each.summary["seed"])) for each in results]
@@ -146,7 +161,7 @@ def _recording(
     return Recording(frame_s, report and out is not None, forces, watch)
 
 
-def _write_verdict(results: Sequence[Result], folder: Path, limits: Limits, has_report: bool) -> None:
+def _write_report(results: Sequence[Result], folder: Path, limits: Limits, has_report: bool) -> None:
     write_limits(limits, folder)
     if has_report:
         from stationsim.report.page import write_report  # matplotlib is slow to load

@@ -1,16 +1,17 @@
 """`check`: everything that can be said of a layout and a scenario before a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stationsim.checking.account import account_of
 from stationsim.checking.capacity import full_trains, overloads
+from stationsim.checking.flattery import flattering
 from stationsim.checking.gaps import closed_gaps
 from stationsim.checking.problems import Problem, errors_of
-from stationsim.checking.slips import likely_slips
+from stationsim.checking.slips import spikes, wide_entrances
 from stationsim.checking.trial import Trial, try_out
-from stationsim.checking.ways import Area, areas_of, dead_ends, idle_features
+from stationsim.checking.ways import Area, areas_of, bypassed_gates, cut_off_areas, empty_zones, platforms_with_steps
 from stationsim.inputs.records import Given
 from stationsim.results.staging import staged
 
@@ -78,8 +79,17 @@ def check(
     station = schedule.station
     # An emergency exit is a way out, though it is shut until the alarm.
     areas = areas_of(station, ~schedule.operation.usual.is_against)
-    problems += dead_ends(station, areas, any(kind.step_free for kind in schedule.kinds.types.values()))
-    problems += [*closed_gaps(station), *idle_features(station), *likely_slips(station.layout)]
+    problems += cut_off_areas(station, areas)
+    if any(kind.step_free for kind in schedule.kinds.types.values()):
+        problems += platforms_with_steps(areas)
+    problems += [*closed_gaps(station), *bypassed_gates(station), *empty_zones(station)]
+    problems += [*spikes(station.layout), *wide_entrances(station.layout)]
+    problems = [
+        replace(each, message=f"{each.message} Until that is fixed, no run can pass.")
+        if each in flattering(schedule)
+        else each
+        for each in problems
+    ]
     if trial.population:
         problems += [*overloads(schedule), *full_trains(schedule, trial.population)]
     return Findings(problems, list(areas.values()), trial)

@@ -14,7 +14,7 @@ _SPIKE_COSINE = -0.99  # the outline turns back on itself, to within 8 degrees
 _WIDEST_ENTRANCE_M = 100.0
 
 
-def likely_slips(layout: Layout) -> Iterator[Problem]:
+def spikes(layout: Layout) -> Iterator[Problem]:
     for floor in layout.floors:
         outline = outline_of(shapely.get_parts(floor.geometry))
         is_far = np.minimum(outline.length_m, outline.length_m[outline.previous]) > _STRAY_M
@@ -24,6 +24,9 @@ def likely_slips(layout: Layout) -> Iterator[Problem]:
             yield Problem(
                 "warning", message, floor.name, floor.level, place_of(shapely.Point(outline.start[corner]), layout)
             )
+
+
+def wide_entrances(layout: Layout) -> Iterator[Problem]:
     for entrance in layout.entrances:
         if (width_m := entrance.geometry.length) > _WIDEST_ENTRANCE_M:
             message = f"{entrance.label} is {width_m:,.0f} m wide. Is the plan drawn in metres?"

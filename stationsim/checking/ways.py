@@ -78,32 +78,40 @@ def areas_of(station: Station, is_open: Mask) -> dict[int, Area]:
     }
 
 
-def dead_ends(station: Station, areas: dict[int, Area], needs_step_free: bool) -> Iterator[Problem]:
+def cut_off_areas(station: Station, areas: dict[int, Area]) -> Iterator[Problem]:
     served = [number for number, area in areas.items() if area.reaches_street]
     tree = shapely.STRtree([station.spaces[number].polygon for number in served])
     for number, area in areas.items():
-        about, polygon = f"area {area.name} ({area.area_m2:,.0f} m2)", station.spaces[number].polygon
         if not area.reaches_street and (area.ways or area.area_m2 >= _LEAST_ROOM_M2):
-            near = [areas[served[each]] for each in tree.query(polygon, "dwithin", _NEARLY_JOINED_M)]
-            beside = next((other.name for other in near if other.level == area.level), None)
-            message = f"{about} has no way to the street." + f" It lies against area {beside}." * bool(beside)
-            yield Problem("warning", message, None, area.level, area.place)
-        elif needs_step_free and not area.is_step_free and ["trains"] in area.ways.values():
-            message = (
-                f"{about} has trains but no step-free way to the street, and the scenario has people who need one."
-            )
-            yield Problem("warning", message, None, area.level, area.place)
+            touching = tree.query(station.spaces[number].polygon, "dwithin", _NEARLY_JOINED_M)
+            near = [areas[served[each]] for each in touching]
+            beside = next((f" It lies against area {other.name}." for other in near if other.level == area.level), "")
+            yield Problem("warning", f"{_about(area)} has no way to the street.{beside}", None, area.level, area.place)
 
 
-def idle_features(station: Station) -> Iterator[Problem]:
-    layout = station.layout
-    for gates in {gates.name: gates for gates in layout.gates}.values():
-        own = station.tables["passages"][station.passages_of(gates.name)]
-        if (own["space"] == own["next_space"]).any():
-            yield warning_at(gates, f"{gates.label} can be walked round, so nobody will use them.", layout)
-    for zone in layout.zones:
+def platforms_with_steps(areas: dict[int, Area]) -> Iterator[Problem]:
+    for area in areas.values():
+        if area.reaches_street and not area.is_step_free and ["trains"] in area.ways.values():
+            fault = "has trains but no step-free way to the street, and the scenario has people who need one."
+            yield Problem("warning", f"{_about(area)} {fault}", None, area.level, area.place)
+
+
+def bypassed_gates(station: Station) -> Iterator[Problem]:
+    passages, floors = station.tables["passages"], station.undivided
+    for gates in {gates.name: gates for gates in station.layout.gates}.values():
+        own = passages[station.passages_of(gates.name)]
+        if (floors[own["space"]] == floors[own["next_space"]]).any():
+            yield warning_at(gates, f"{gates.label} can be walked round, so nobody will use them.", station.layout)
+
+
+def empty_zones(station: Station) -> Iterator[Problem]:
+    for zone in station.layout.zones:
         if not any(zone.level in space.levels and zone.geometry.intersects(space.polygon) for space in station.spaces):
-            yield warning_at(zone, f"{zone.label} covers no floor.", layout)
+            yield warning_at(zone, f"{zone.label} covers no floor.", station.layout)
+
+
+def _about(area: Area) -> str:
+    return f"area {area.name} ({area.area_m2:,.0f} m2)"
 
 
 def _letters(rank: int) -> str:

@@ -32,11 +32,10 @@ def add_to(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from stationsim.inputs.criteria import read_criteria
     from stationsim.inputs.overrides import parse_override
     from stationsim.results.folder import REPORT_FILE
-    from stationsim.results.seeds import describe_seeds, once
-    from stationsim.results.verdict import describe_verdict, judge
+    from stationsim.results.seeds import describe_seeds
+    from stationsim.results.verdict import describe_verdict
     from stationsim.running import run_seeds
 
     out = options.out or Path("results") / options.layout.stem
@@ -54,11 +53,9 @@ def _run(options: argparse.Namespace) -> int:
     if is_study:
         print(describe_seeds(results))
     else:
-        print(
-            results[0].describe(),
-            describe_verdict(once(judge, results[0], tuple(read_criteria(options.criteria)))),
-            sep="\n",
-        )
+        (result,) = results
+        assert result.verdict is not None
+        print(result.describe(), describe_verdict(result.verdict, result.summary["start_clock_s"]), sep="\n")
     print(f"Results: {out}" if options.no_report else f"Report: {out / REPORT_FILE}")
     return int(results.summary["status"])
 

@@ -53,7 +53,7 @@ def rivalry_of(world: View, person: View, space: View, cell: View, field: Vec) -
     for probe in range(2 * (cell.clearance_m > _BY_WALL_M + 0.2)):
         side = left * (2 * probe - 1)
         point = person.position + side * (cell.clearance_m - _BY_WALL_M)
-        funnelling -= dot(read_way(world, passage, cell_at(world, space, point), point).direction, side)
+        funnelling -= dot(read_way(world, passage, cell_at(world, space, point), point, 0).direction, side)
     faded = person.rivalry * ti.max(1 - length(person.velocity) * ROUND_S / world.force_model.rivalry_m, 0)
     return ti.max(faded + _ROUSING * ti.max(clamp(funnelling / _FUNNELLING, 0, 1) - faded, 0), 1e-6)
 

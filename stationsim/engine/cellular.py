@@ -92,7 +92,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
     joining = person.site == NONE
     origin = ti.select(joining, site_ahead, person.site)
     start = ti.select(joining, person.position, world.sites[origin].position)
-    start_m = read_way(world, passage, cell_at(world, space, start), start).to_go_m
+    start_m = read_way(world, passage, cell_at(world, space, start), start, person.needs_step_free).to_go_m
     bias = person.detour - left_of(person.heading) * clamp(company.steer, -1, 1)
     is_still = length(person.velocity) < ti.min(model.shuffle_mps, intent.free_mps) / 2
     total = ti.exp(-model.beta * person.beta * ti.select(is_still, model.stay_cost, model.halt_cost)) * (not joining)
@@ -103,7 +103,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
         if site != NONE and state.owner == NONE and (state.shaded_age != clock.age or link < 0):
             target = world.sites[site].position
             step = target - start
-            to_go_m = read_way(world, passage, cell_at(world, space, target), target).to_go_m
+            to_go_m = read_way(world, passage, cell_at(world, space, target), target, person.needs_step_free).to_go_m
             progress_m = start_m - to_go_m
             slope_m = (progress_m - dot(bias, step)) / ti.max(length(intent.field - bias), 0.5)
             cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)

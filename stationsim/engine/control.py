@@ -31,7 +31,7 @@ class ControlRoom:
         self._is_held = np.zeros((memory.worlds, len(schedule.holds)), bool)
         self._passed = [deque[Ints](maxlen=1 + 1000 * hold.walk_s // WATCH_MS) for hold in schedule.holds]
         self._closed_zones: set[str] = set()
-        self._next_step_s, self._is_warm = 0.0, not schedule.scenario.warm_up_s
+        self._next_step_s = 0.0
 
     def is_evacuating(self, now_s: float) -> bool:
         return self.schedule.alarm_s is not None and now_s >= self.schedule.alarm_s
@@ -40,7 +40,7 @@ class ControlRoom:
         """A world's guides, in the order in which its people number them."""
         return self.schedule.posts + (self.responses[world].posts if self.responses else [])
 
-    def act(self, now_ms: int, is_finished: list[bool]) -> None:
+    def act(self, now_ms: int) -> None:
         now_s = now_ms / 1000
         is_step = now_s >= self._next_step_s
         if is_step:
@@ -50,15 +50,11 @@ class ControlRoom:
         is_watch = bool(now_ms % WATCH_MS == 0 and (self.responses or self.schedule.holds))
         if (is_watch and self._watch(now_s)) or is_step:
             self._give_orders(now_s)
-        if not self._is_warm and now_s >= self.schedule.scenario.warm_up_s:
-            self._is_warm = True
-            for world in np.flatnonzero(np.logical_not(is_finished)).tolist():
-                self._memory.update("patch_states", world, person_seconds=0, travel_m=0, peak_density=0, crowded_s=0)
 
     def next_act_ms(self, now_ms: int) -> int:
         """The start of the next round before which there is anything to do."""
         times_s = [self._next_step_s, NEVER / 1000]
-        times_s += [] if self._is_warm else [self.schedule.scenario.warm_up_s]
+        times_s += [warm_up_s] if now_ms < 1000 * (warm_up_s := self.schedule.scenario.warm_up_s) else []
         times_s += [(now_ms // WATCH_MS + 1) * WATCH_MS / 1000] if self.responses or self.schedule.holds else []
         return max(math.ceil(min(times_s) / ROUND_S), now_ms // ROUND_MS + 1) * ROUND_MS
 
@@ -74,7 +70,7 @@ class ControlRoom:
             reopens = np.logical_or.reduceat(operation.barred_cells(operation.reopening(zones, now_s)), first_cells)
             closure = np.logical_or.reduceat(barred, first_cells) * np.where(reopens, CLOSED_FOR_NOW, CLOSED_FOR_GOOD)
             memory.update_all("space_states", closure=closure)
-            load_ways(memory, station, np.flatnonzero(changed), barred)
+            load_ways(memory, self.schedule, np.flatnonzero(changed), barred)
             self._closed_zones = zones
             self._use_other_doors(operation.setting_at(now_s).lets_in)
 

@@ -7,9 +7,8 @@ from stationsim.engine.maths import density_row, dot, fixed, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import FIXED, ROUND_S
 from stationsim.station.rows import FAR
-from stationsim.station.tables import CROWDED, OPEN, PLATFORM_EDGE
+from stationsim.station.tables import OPEN, PLATFORM_EDGE
 
-_PEAK_WINDOW_S = 30.0
 _SPEED_UNITS, _HEADING_UNITS, _MOST_HEADS = 256, 64, 1024
 _AGREEING = 0.3  # a cosine
 _DOOR_PATIENCE = 3  # a platform has dozens of doors, so their fields are solved this much less often
@@ -49,9 +48,12 @@ def stencil_at(world: View, space: View, own_patch: int, point: Vec) -> Stencil:
 
 
 @ti.func
-def deposit(world: View, stencil: View, velocity: Vec, heading: Vec):
+def deposit(world: View, stencil: View, velocity: Vec, heading: Vec, queueing: float):
     for corner in ti.static(range(4)):
         world.patch_states[stencil.patches[corner]].gathered += fixed(stencil.shares[corner])
+    if queueing > 0:
+        for corner in range(4):
+            world.patch_states[stencil.patches[corner]].gathered_queueing += fixed(queueing * stencil.shares[corner])
     state = world.patch_states[stencil.patches[0]]
     # Atomic sums are the cost here, so velocity goes to one patch, with the head count in its lowest bits.
     state.gathered_vx += ti.cast(velocity.x * _SPEED_UNITS, int) * _MOST_HEADS + 1
@@ -65,7 +67,7 @@ def deposit(world: View, stencil: View, velocity: Vec, heading: Vec):
 def settle_patch(world: View, number: int):
     """Turn what a patch has gathered into its density and velocity, their running means, and its slowness."""
     state = world.patch_states[number]
-    if state.gathered != 0 or state.half_minute_density > 0:
+    if state.gathered != 0 or state.recent_density > 0:
         patch, model = world.patches[number], world.flow_model
         density = state.gathered / FIXED / patch.weighted_m2
         state.density = density
@@ -76,15 +78,12 @@ def settle_patch(world: View, number: int):
             state.heading = Vec((both + 0x8000) >> 16, both << 16 >> 16) / (heads * _HEADING_UNITS)
         state.gathered, state.gathered_vx, state.gathered_vy, state.gathered_heading = 0, 0, 0, 0
         state.person_seconds += density * ROUND_S
+        state.queueing_seconds += state.gathered_queueing / FIXED / patch.weighted_m2 * ROUND_S
+        state.gathered_queueing = 0
         state.travel_m += state.velocity * (density * ROUND_S)
 
-        # An exponential mean with the same mean age as a 30 s window.
-        half_minute = state.half_minute_density + (density - state.half_minute_density) * (2 * ROUND_S / _PEAK_WINDOW_S)
-        state.half_minute_density = ti.select(half_minute + density > 1e-3, half_minute, 0)
-        state.peak_density = ti.max(state.peak_density, half_minute)
-
-        state.recent_density += (density - state.recent_density) * (ROUND_S / model.memory_s)
-        state.crowded_s += ROUND_S * (state.recent_density > CROWDED)
+        recent = state.recent_density + (density - state.recent_density) * (ROUND_S / model.memory_s)
+        state.recent_density = ti.select(recent + density > 1e-3, recent, 0)
         excess = ti.max(state.recent_density, model.detour_density)
         law = ti.max(world.by_density[density_row(excess)].level_law, 1 / model.most_slowness)
         state.slowness = ti.max(1 + 1 / law - 1 / world.by_density[density_row(model.detour_density)].level_law, 1)

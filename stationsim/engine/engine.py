@@ -1,6 +1,7 @@
 """The host's loop: launches the kernels, lets the control room act, and collects what the device has counted."""
 
 import time
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,10 +9,11 @@ import taichi as ti
 
 from stationsim.engine import runtime
 from stationsim.engine.control import ControlRoom
+from stationsim.engine.crowding import Crowding, Window, Worst
 from stationsim.engine.launches import run_on_cpu, survey_on_gpu, tick_on_gpu
 from stationsim.engine.loading import load
-from stationsim.engine.peaks import PeakWindow
 from stationsim.engine.state import ROUND_MS, SAMPLE_MS
+from stationsim.engine.zones import count_in_zones
 from stationsim.inputs.model import Model
 from stationsim.options import GPU_PEOPLE
 from stationsim.station.population import Population
@@ -28,8 +30,12 @@ class Log:
     """What one world has reported so far."""
 
     crossings: list[Table] = field(default_factory=list)
+    waits: list[Table] = field(default_factory=list)
+    waits_at_alarm: Table | None = None  # by person
     sample_ms: list[int] = field(default_factory=list)
     queues: list[Ints] = field(default_factory=list)  # by passage
+    zones: list[Ints] = field(default_factory=list)
+    has_warmed_up: bool = False  # not if it was over by then
     person_steps: int = 0
     finished: bool = False
 
@@ -48,7 +54,9 @@ class Engine:
         self.wall_s = 0.0
         ticks = np.unique(self.memory.read_all("by_density")["ticks"])
         self._fixed_ticks = int(ticks[0]) if len(ticks) == 1 else None
-        self.peaks = PeakWindow(self.memory, schedule.scenario.warm_up_s, schedule.alarm_s)
+        self.crowding = Crowding(self.memory, schedule.station)
+        self.crowding_at_alarm: tuple[Worst, Window] | None = None
+        self._is_warm = not schedule.scenario.warm_up_s
         self.control = ControlRoom(schedule, self.memory)
         self._surveyed_ms = NONE
         with runtime.announcing_compilation():
@@ -72,22 +80,26 @@ class Engine:
 
     def collect(self) -> None:
         """Empty the device's logs, note the queues, and see which worlds have nobody left to move."""
-        self.peaks.note(self.now_ms, np.logical_not([log.finished for log in self.logs]))
+        self.crowding.note(self.now_ms)
         clocks = self.memory.read_all("clock")
-        logged = clocks["logged"][:, 0]
-        if (most := int(logged.max())) > self.memory.lengths["crossings"]:
-            raise OverflowError(f"{most:,} crossings in {SAMPLE_MS / 1000:g} s are more than can be recorded")
-        crossings, queues = self.memory.read_all("crossings", most), self.memory.read_all("passage_states")["queue"]
+        crossings, waits = (
+            self._logged("crossings", clocks["logged"]),
+            self._logged("ended_waits", clocks["logged_waits"]),
+        )
+        queues = self.memory.read_all("passage_states")["queue"]
+        zones = count_in_zones(self.memory, self.schedule.station, clocks["listed"][:, 0])
         finished = (clocks["listed"][:, 0] == 0) & ~self.still_due()
         finished &= self.now_ms >= 1000 * (self.schedule.alarm_s or 0)
         for world, log in enumerate(self.logs):
-            log.crossings.append(crossings[world, : logged[world]].copy())
+            log.crossings.append(crossings[world])
+            log.waits.append(waits[world])
             log.person_steps += int(clocks["person_steps"][world, 0]) % 2**32
             if self.now_ms % SAMPLE_MS == 0 and self.now_ms not in log.sample_ms[-1:]:
                 log.sample_ms.append(self.now_ms)
                 log.queues.append(queues[world].copy())
+                log.zones.append(zones[world])
             log.finished = finished[world]
-        clocks["logged"] = clocks["person_steps"] = 0
+        clocks["logged"] = clocks["logged_waits"] = clocks["person_steps"] = 0
         self.memory.write_all("clock", clocks)
 
     def still_due(self) -> Mask:
@@ -99,11 +111,33 @@ class Engine:
         ).any(axis=1)
         return due
 
+    def _logged(self, name: str, counts: Ints) -> list[Table]:
+        if (most := int(counts.max())) > self.memory.lengths[name]:
+            raise OverflowError(f"{most:,} {name} in {SAMPLE_MS / 1000:g} s are more than can be recorded")
+        return [rows[:count].copy() for rows, count in zip(self.memory.read_all(name, most), counts[:, 0], strict=True)]
+
+    def _mark_periods(self) -> None:
+        """Service is measured from the end of the warm-up until any alarm."""
+        now_s, alarm_s = self.now_ms / 1000, self.schedule.alarm_s
+        if not self._is_warm and now_s >= self.schedule.scenario.warm_up_s:
+            self._is_warm = True
+            goes_on = (self.memory.read_all("clock")["listed"][:, 0] > 0) | self.still_due() | (now_s <= (alarm_s or 0))
+            self.crowding.forget(goes_on)
+            for log, has_warmed_up in zip(self.logs, goes_on, strict=True):
+                log.has_warmed_up = has_warmed_up
+        if self.control.is_evacuating(now_s) and not self.crowding_at_alarm:
+            self.crowding_at_alarm = deepcopy(self.crowding.at(self.now_ms))
+            waits = self.memory.read_all("waits")
+            for log, own in zip(self.logs, waits, strict=True):
+                log.waits_at_alarm = own
+            self.memory.write_all("waits", np.zeros_like(waits))
+
     def _launch(self, until_ms: int) -> int:
         """Go on towards a time, as far as one launch can, and say how far that was."""
         begins_round = self.now_ms % ROUND_MS == 0 and self.now_ms != self._surveyed_ms
         if begins_round:
-            self.control.act(self.now_ms, [log.finished for log in self.logs])
+            self._mark_periods()
+            self.control.act(self.now_ms)
             self._surveyed_ms = self.now_ms
         if not runtime.on_gpu():
             until_ms = min(until_ms, self.control.next_act_ms(self.now_ms))

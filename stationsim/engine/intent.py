@@ -39,7 +39,7 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
     intent.response = 1 - quick_exp(-world.clock.step_s / person.relaxation_s)
     if person.passage != NONE:
         passage = world.passages[person.passage]
-        course = read_way(world, passage, cell, person.position)
+        course = read_way(world, passage, cell, person.position, person.needs_step_free)
         intent.field, intent.to_go_m, intent.limit_mps = course.direction, course.to_go_m, person.limit_mps
         intent.pace, intent.on_stairs, intent.in_lift = passage.pace, passage.on_stairs, passage.in_lift
         intent.belt_mps = ti.select(passage.belt_mps > 0, passage.belt_mps + person.climb_mps, 0)

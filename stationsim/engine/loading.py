@@ -20,7 +20,11 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
     has_groups = any((population.people["group_size"] > 1).any() for population in populations)
     has_posts = has_groups or len(schedule.attractions) or schedule.alarm_s is not None
     has_posts = bool(has_posts or schedule.scenario.automatic_response)
-    spaces, passages = shared["spaces"], shared["passages"]
+    spaces, passages = shared["spaces"], shared["passages"].copy()
+    cells = np.array([raster.cell_count for raster in station.rasters])[passages["space"]]
+    ways, step_free = int(cells.sum()), cells * np.isin(passages["space"], list(schedule.tight_cells))
+    passages["step_free_rows"] = (ways + starts(step_free)[:-1] - passages["first_way"]) * (step_free > 0)
+    shared["passages"] = passages
     exits = spaces["end_passage"] - spaces["first_passage"]
     people = max(len(population.people) for population in populations)
     columns = int((spaces["corner"][:, 0] + spaces["columns"]).max() / model.force.sight_m) + 8
@@ -28,7 +32,9 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
     coarse = int(exits @ (spaces["end_patch"] - spaces["first_patch"]).astype(np.int64))
     count_lines = int((shared["features"]["kind"] == COUNT_LINE).sum())
     lengths = {name: len(table) for name, table in shared.items()} | {
-        "ways": int(exits @ np.array([raster.cell_count for raster in station.rasters])),
+        "ways": ways + int(step_free.sum()),
+        "platform_states": int(shared["patches"]["platform"].max()) + 1,
+        "ended_waits": 1000 + people,
         "empty_times": coarse,
         "streamlines": coarse,
         "crowded_times": coarse,
@@ -40,7 +46,7 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
         "buckets": buckets,
         "blocks": buckets // state.BUCKETS_PER_BLOCK + 1,
         "crossings": 100_000 + people * min(1 + count_lines, 8),
-        **dict.fromkeys(("people", "minds", "arrivals", "bodies", "moved", "filings"), people),
+        **dict.fromkeys(("people", "minds", "waits", "arrivals", "bodies", "moved", "filings"), people),
         **dict.fromkeys(("xs", "ys", "levels"), people + state.STRETCH),
     }
     common, parameters = _starting_states(schedule), {each: _parameters(each) for each in set(models)}
@@ -48,7 +54,7 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
     memory = Memory(STATE, lengths, len(populations))
     for name, table in shared.items():
         memory.write(name, table)
-    load_ways(memory, station, range(len(spaces)))
+    load_ways(memory, schedule, range(len(spaces)))
     extents = {name: lengths[name] for name in ("features", "passages", "patches")} | {"plans": plans}
     for world, population in enumerate(populations):
         own = _people(schedule, population)
@@ -133,13 +139,15 @@ def _people(schedule: Schedule, population: Population) -> dict[str, Table]:
     people = state.Person.table(
         len(travellers), anchor=travellers["position"], sway=np.arange(len(travellers)) * 0.618 % 1, **copied
     )
+    people["needs_step_free"] = np.array([kind.step_free for kind in schedule.kinds.types.values()])[travellers["kind"]]
     present = people[: int((travellers["source"] == NONE).sum())]
     present["in_ms"], present["strides_at_portal"] = 0, state.LONG_AGO
     present["busy"] = travellers["awaits_alarm"][: len(present)]
+    patch = np.zeros(len(present), int)
     for number, (space, raster) in enumerate(zip(station.tables["spaces"], station.rasters, strict=True)):
         here = present["space"] == number
-        areas = station.tables["cells"]["area"][space["first_cell"] + raster.cell_at(present["position"][here])]
-        present["regime"][here] = station.tables["areas"]["regime"][areas]
+        cells = station.tables["cells"][space["first_cell"] + raster.cell_at(present["position"][here])]
+        present["regime"][here], patch[here] = station.tables["areas"]["regime"][cells["area"]], cells["patch"]
     source = travellers["source"][len(present) :]
     bounds = starts(np.bincount(source, minlength=len(station.source_features)))
     bodies = {name: present[name] for name in ("position", "velocity", "radius_m", "passage")}
@@ -148,7 +156,7 @@ def _people(schedule: Schedule, population: Population) -> dict[str, Table]:
         "people": people,
         "minds": _minds(travellers),
         "moved": state.Body.table(len(present), level=level, person=np.arange(len(present)), **bodies),
-        "filings": state.Filing.table(len(present), regime=present["regime"]),
+        "filings": state.Filing.table(len(present), regime=present["regime"], patch=patch),
         "arrivals": Index.table(len(source), index=len(present) + np.argsort(source, kind="stable")),
         "sources": state.Source.table(len(bounds) - 1, next=bounds[:-1], end=bounds[1:]),
     }

@@ -138,8 +138,11 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
     speed_mps = ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency)
     is_stalled = (dot(person.velocity, intent.direction) < intent.belt_mps / 3) & (intent.to_go_m < _LANDING_M)
     person.blocked_s = (person.blocked_s + world.clock.step_s) * is_stalled
-    if person.blocked_s > _STALLED_S:
-        world.feature_states[world.passages[person.passage].feature].blocked_ms = world.clock.now_ms
+    if intent.to_go_m < _LANDING_M:
+        state = world.feature_states[world.passages[person.passage].feature]
+        state.arriving_ms = world.clock.now_ms
+        if person.blocked_s > _STALLED_S:
+            state.blocked_ms = world.clock.now_ms
     person.heading = intent.direction
     return intent.direction * ti.min(intent.belt_mps, speed_mps)
 
@@ -165,7 +168,7 @@ def record_body(world: View, slot: int, number: int, cell: View, step: Vec, to_g
     body.radius_m, body.passage, body.to_go_m, body.person = person.radius_m, person.passage, to_go_m, number
     filing.regime = ti.select(person.passage == NONE and person.out_ms != NONE, NONE, person.regime)
     filing.density, filing.push = person.density, company.push * world.force_model.repulsion_mps2
-    filing.on_lattice = 0
+    filing.on_lattice, filing.patch = 0, cell.patch
     if world.sites.count > 0:
         filing.site = cell.site
         filing.on_lattice = (cell.site != NONE) | (person.vacated != NONE) | (person.claim != NONE)

@@ -5,9 +5,10 @@ import taichi as ti
 from stationsim.engine.cellular import leave_lattice
 from stationsim.engine.maths import clamp, dot, left_of, length
 from stationsim.engine.memory import Vec, View
+from stationsim.engine.waits import end_wait
 from stationsim.engine.walls import crosses
 from stationsim.station.rows import FAR, NONE
-from stationsim.station.tables import WALKING_SIDE
+from stationsim.station.tables import ONE_WAY, WALKING_SIDE
 
 _GRAIN = 1024  # a metre
 _OUTSIDE = 100  # weighs against a leg whose ends a point is not between
@@ -62,17 +63,16 @@ def pass_portal(world: View, number: int):
         direction = ti.cast(ti.math.sign(risen), int)
     if direction != 0:
         log_crossing(world, number, passage.feature, direction)
-    if passage.service_s == 0 and mind.car == NONE:
-        if mind.first_portal_ms == NONE:
-            mind.first_portal_ms = clock.end_ms
-        if world.spaces[person.space].is_platform:
-            mind.platform, mind.off_platform_ms = person.space, clock.end_ms
+    if world.features[passage.feature].kind != ONE_WAY:  # which holds nobody up, so a queue goes on across it
+        end_wait(world, number)
     if passage.service_s > 0:
         mind.errands = mind.errands & mind.errands - 1
     elif passage.next_space == NONE:
         person.out_ms, person.exit = clock.end_ms, passage.feature
         if mind.car != NONE:
             world.car_states[mind.car].boarded += 1
+        elif person.platform != NONE and mind.off_platform_ms == NONE:
+            mind.off_platform_ms = clock.end_ms
     else:
         if passage.closable:
             mind.last_floor = person.space

@@ -29,7 +29,7 @@ def serve_feature(world: View, number: int):
     if feature.kind == PLATFORM_EDGE:
         run_trains(world, number)
     elif feature.landing_patch != NONE:
-        is_held = landing_is_full(world, feature, state)
+        is_held = is_held_by_landing(world, feature, state)
 
     for meter_number in range(feature.first_meter, feature.end_meter):
         meter, turns = world.meters[meter_number], world.meter_states[meter_number]
@@ -89,15 +89,18 @@ def give_turn(world: View, feature: int, meter_number: int, number: int):
 
 
 @ti.func
-def landing_is_full(world: View, feature: View, state: View) -> bool:
-    clock = world.clock
-    is_dense = world.patch_states[feature.landing_patch].recent_density > world.portals_model.landing_density
-    is_full = is_dense | (clock.now_ms - state.blocked_ms < _BLOCKED_MS)
+def is_held_by_landing(world: View, feature: View, state: View) -> bool:
+    """The landing is full, and a hazard, while a crowd on it leaves a rider no room to step off."""
+    clock, model = world.clock, world.portals_model
+    density = world.patch_states[feature.landing_patch].recent_density
+    is_full = (clock.now_ms - state.blocked_ms < _BLOCKED_MS) & (density > model.blocking_density)
+    is_packed = density > model.landing_density
+    is_full |= (clock.now_ms - state.arriving_ms < _BLOCKED_MS) & is_packed
     if is_full:
         state.hazard_ms += ti.cast(1000 * clock.step_s + 0.5, int)
         if state.first_hazard_ms == NONE:
             state.first_hazard_ms = clock.now_ms
-    return is_full
+    return is_full | is_packed
 
 
 @ti.func
@@ -143,4 +146,5 @@ def admit(world: View, number: int, meter: View) -> bool:
         body.heading, body.passage, body.to_go_m, body.person = person.heading, NONE, 0.0, number
         body.precedence = 1
         filing.regime, filing.on_lattice, filing.density, filing.push = person.regime, 0, 0.0, Vec(0)
+        filing.patch, person.platform = cell.patch, world.patches[cell.patch].platform
     return has_room

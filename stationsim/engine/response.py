@@ -18,8 +18,7 @@ class Response:
     def __init__(self, schedule: Schedule, actions: list[dict[str, Any]]) -> None:
         assert schedule.scenario.automatic_response
         self._schedule, self._rule, self._actions = schedule, schedule.scenario.automatic_response, actions
-        station = schedule.station
-        self._is_floor = np.array([space.is_floor for space in station.spaces])[station.tables["patches"]["space"]]
+        self._is_floor = schedule.station.is_on_floor
         self._dense_since_s = np.full(len(self._is_floor), np.inf)
         self._places: list[Post] = []  # where the crowd is still dense
         self._is_covered = np.zeros(len(self._is_floor), bool)

@@ -73,7 +73,7 @@ def time_links(world: View, number: int):
         cell = cell_at(world, space, passage.arrival)
         for onward in range(space.first_passage, space.end_passage):
             following, state = world.passages[onward], world.passage_states[onward]
-            to_go_m = read_way(world, following, cell, passage.arrival).to_go_m
+            to_go_m = read_way(world, following, cell, passage.arrival, 0).to_go_m
             walk_s = walking_s(world, onward, space, cell, to_go_m)
             wait_s = (state.queue + oncoming(world, onward)) / served_per_s(world, onward)
             seconds = (
@@ -84,7 +84,10 @@ def time_links(world: View, number: int):
             seconds += world.routes_model.turn_back_s * (following.next_space == passage.space)
             if to_go_m >= FAR:
                 seconds = cut_off_s(world, passage.next_space) + state.penalty_s
-            world.links[passage.first_link + onward - space.first_passage].value = seconds
+            link = world.links[passage.first_link + onward - space.first_passage]
+            link.seconds, link.needs_feet = seconds, 0
+            if following.step_free_rows > 0 and to_go_m < FAR:
+                link.needs_feet = read_way(world, following, cell, passage.arrival, 1).to_go_m >= FAR
 
 
 @ti.func
@@ -102,7 +105,7 @@ def toll_s(world: View, plan: int, number: int) -> float:
 def plan_goal(world: View, plan: int):
     """Bellman and Ford's shortest paths from each passage to one goal, for people of one manner."""
     count = world.passages.count
-    remaining = world.remaining[plan * count :]
+    remaining, step_free = world.remaining[plan * count :], world.manners[plan % world.manners.count].step_free
     if is_planning(world):
         for number in range(count):
             remaining[number].value = FAR
@@ -118,7 +121,8 @@ def plan_goal(world: View, plan: int):
                     links = world.links[passage.first_link - space.first_passage :]
                     best_s = FAR
                     for onward in range(space.first_passage, space.end_passage):
-                        best_s = least(best_s, links[onward].value + remaining[onward].value)
+                        link_s = ti.select(step_free & links[onward].needs_feet, FAR, links[onward].seconds)
+                        best_s = least(best_s, link_s + remaining[onward].value)
                     if best_s < FAR / 2:
                         best_s += toll_s(world, plan, number)
                         if best_s < remaining[number].value:
@@ -172,9 +176,10 @@ def quickest_way(world: View, number: int, cell: int, position: Vec, goal: int, 
         seconds -= _TOGETHER_S * (option == mind.leaders_way)
         if passage.side != EITHER_SIDE:
             share = passage.walking_share * world.kinds[world.minds[who].kind].escalator_walking
-            seconds += FAR * ((chance(world, ESCALATOR_SIDE, who, 0) < share) != (passage.side == WALKING_SIDE))
+            is_other_side = (chance(world, ESCALATOR_SIDE, who, 0) < share) != (passage.side == WALKING_SIDE)
+            seconds += ti.select(share > 0, model.other_side_s, FAR) * is_other_side
         if seconds < best_s + model.margin_s or (option == person.passage and seconds < FAR / 2):
-            to_go_m = read_way(world, passage, cell, position).to_go_m
+            to_go_m = read_way(world, passage, cell, position, person.needs_step_free).to_go_m
             if to_go_m >= FAR:
                 seconds, to_go_m = seconds + cut_off_s(world, person.space), _COMMITTED_M
             walk_s = walking_s(world, option, space, cell, to_go_m)

@@ -46,6 +46,7 @@ class Clock(Row):
     listed: int  # rows of `moved`: those, newcomers, and people who have just left
     newcomers: int
     logged: int  # rows of `crossings`
+    logged_waits: int  # rows of `ended_waits`
     person_steps: int  # wraps round
     buckets: int  # a power of two
     bucket_stride: int
@@ -112,6 +113,8 @@ class Person(Row):
     sidles_until_ms: int
 
     goal: int
+    needs_step_free: int
+    platform: int = NONE
     last_space: int = NOWHERE
     strides_at_portal: int
     has_waited: int  # for a train
@@ -152,9 +155,10 @@ class Mind(Row):
     last_passage: int = NONE
     last_floor: int = NOWHERE
     portals: int  # passed
-    first_portal_ms: int = NONE  # other than a train's door
-    platform: int = NONE  # the last that they walked off
-    off_platform_ms: int = NONE
+    off_platform_ms: int = NONE  # when they first walked off one
+    evacuated_from: int = NONE  # the last platform that they were on after the alarm
+    trains_missed: int  # in all
+    missed_at: int = NONE  # the platform edge
     to_go_m: float
     waited_s: float
 
@@ -164,6 +168,24 @@ class Mind(Row):
     is_habitual: int
     guide: int = NONE  # whom they last followed
     heard: int  # a bit for each such guide
+
+
+class Wait(Row):
+    """Goes with a row of `people`: their queueing since the last portal. It is copied to a log at the next."""
+
+    lost_s: float
+    spell_s: float  # of that, since they last walked freely
+    spell_ms: int  # when that was
+    last_ms: int
+    passage: int
+    to_go_m: float
+    longest_s: float  # the longest spell, and when and where it ended
+    start_ms: int
+    end_ms: int
+    head: Pair
+    level: float
+    person: int
+    passed_ms: int = NONE
 
 
 class Post(Row):
@@ -198,6 +220,7 @@ class Filing(Row):
     site: int  # under the body
     bucket: int
     rank: int
+    patch: int
     density: float  # these two are for the replay
     push: Pair  # from other people, as an acceleration
 
@@ -209,6 +232,7 @@ class Bucket(Row):
 
 class PatchState(Row):
     gathered: int  # people, shared out among the nearest four patches
+    gathered_queueing: int
     gathered_vx: int
     gathered_vy: int
     gathered_heading: int
@@ -217,11 +241,16 @@ class PatchState(Row):
     velocity: Pair
     recent_density: float
     slowness: float = 1.0
-    half_minute_density: float
-    peak_density: float
-    crowded_s: float
     person_seconds: float  # a square metre
+    queueing_seconds: float  # of those
     travel_m: Pair  # a square metre
+
+
+class PlatformState(Row):
+    """After the alarm."""
+
+    load: int
+    clear_ms: int  # the survey after the last that found anybody on it who needs no help
 
 
 class SpaceState(Row):
@@ -245,7 +274,8 @@ class FeatureState(Row):
     has_train: int
     boarding: int
     left_ms: int = LONG_AGO  # when the last train did
-    blocked_ms: int = LONG_AGO  # when a rider last could not step off
+    arriving_ms: int = LONG_AGO  # when a rider was last about to step off
+    blocked_ms: int = LONG_AGO  # and stood still there
     hazard_ms: int
     first_hazard_ms: int = NONE
 
@@ -286,6 +316,8 @@ class MeterState(Row):
     inward_turn: int
     lets_in: int = 1
     holder: int = NONE  # of a desk
+    called_ms: int
+    calls_nearest: int  # since the last who was called could not get through
 
 
 class Source(Row):
@@ -341,6 +373,13 @@ class Number(Row):
     value: float
 
 
+class Link(Row):
+    """From just beyond one passage until through the next."""
+
+    seconds: float
+    needs_feet: int
+
+
 class Direction(Row):
     value: Pair
 
@@ -393,6 +432,8 @@ _OWN = {
     "by_density": ByDensity,
     "people": Person,
     "minds": Mind,
+    "waits": Wait,
+    "ended_waits": Wait,
     "posts": Post,  # for each patch, if the scenario has anything to take notice of
     "arrivals": Index,
     "sources": Source,
@@ -405,6 +446,7 @@ _OWN = {
     "buckets": Bucket,
     "blocks": Index,
     "patch_states": PatchState,
+    "platform_states": PlatformState,
     "space_states": SpaceState,
     "site_states": SiteState,
     "feature_states": FeatureState,
@@ -416,7 +458,7 @@ _OWN = {
     "lift_states": LiftState,
     "place_holders": Index,
     "crowded_times": Number,
-    "links": Number,  # seconds from one passage through the next
+    "links": Link,
     "remaining": Number,  # seconds from beyond a passage to a goal
     "crossings": Crossing,
 }

@@ -12,6 +12,7 @@ from stationsim.engine.queues import join_count
 from stationsim.engine.regimes import choose_regime
 from stationsim.engine.state import ROUND_S
 from stationsim.engine.waiting import is_at_door
+from stationsim.engine.waits import note_platform, note_queueing, queueing_share
 from stationsim.engine.ways import cell_at, read_way
 from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
@@ -27,7 +28,8 @@ def be_counted(world: View, slot: int):
         person = world.people[body.person]
         space = world.spaces[person.space]
         cell = world.cells[space.first_cell + cell_at(world, space, person.position)]
-        deposit(world, stencil_at(world, space, cell.patch, person.position), person.velocity, person.heading)
+        stencil = stencil_at(world, space, cell.patch, person.position)
+        deposit(world, stencil, person.velocity, person.heading, queueing_share(world, person))
         person.force_rounds = person.force_rounds + (regime == FORCE)
         person.continuum_rounds = person.continuum_rounds + (regime == CONTINUUM)
         person.cellular_rounds = person.cellular_rounds + (regime == CELLULAR)
@@ -37,6 +39,7 @@ def be_counted(world: View, slot: int):
             person.safe_ms = NONE
         elif person.safe_ms == NONE:
             person.safe_ms = clock.now_ms
+        note_platform(world, body.person, world.patches[cell.patch].platform)
         ticks = world.by_density[density_row(ti.select(regime == FORCE, person.density, 0))].ticks
         if ticks > clock.next_ticks:
             ti.atomic_max(clock.next_ticks, ticks)
@@ -51,13 +54,17 @@ def be_counted(world: View, slot: int):
                 ti.atomic_max(world.passage_states[person.passage].counted_missed, world.minds[body.person].missed)
             usual_mps = ti.select(passage.belt_mps > 0, passage.belt_mps, passage.pace * person.free_mps)
             forward_mps = dot(person.velocity, person.heading)
-            is_slow = forward_mps < 0.4 * usual_mps
+            is_queueing = (forward_mps < 0.4 * usual_mps) & (clock.now_ms - person.in_ms > 1000)
             is_train_door = (passage.most_places > 0) & (passage.next_space == NONE)
             if not (person.waiting and is_train_door) and not (
                 passage.in_lift or (passage.service_s > 0 and person.meter != NONE)
             ):
-                person.delay_s += ROUND_S * clamp(1 - forward_mps / usual_mps, 0, 1)
-            join_count(world, person.passage, body.to_go_m, is_slow & (clock.now_ms - person.in_ms > 1000))
+                lost_s = ROUND_S * clamp(1 - forward_mps / usual_mps, 0, 1)
+                person.delay_s += lost_s
+                is_for_train = is_train_door & (person.has_waited | (body.to_go_m < world.portals_model.wait_reach_m))
+                if is_queueing and not is_for_train:
+                    note_queueing(world, body, lost_s)
+            join_count(world, person.passage, body.to_go_m, is_queueing)
             if body.to_go_m < person.best_m - _PROGRESS_M:
                 person.best_m, person.progress_ms = body.to_go_m, clock.now_ms
             elif person.best_m < 0:
@@ -87,9 +94,11 @@ def take_bearings(world: View, slot: int):
 
         detour = Vec(0)
         if person.passage != NONE:
-            field = read_way(world, world.passages[person.passage], cell_number, person.position).direction
-            detour = round_the_jam(world, person, space, cell, field, body.to_go_m)
-            detour += with_the_stream(world, person, space, cell, field)
+            passage = world.passages[person.passage]
+            field = read_way(world, passage, cell_number, person.position, person.needs_step_free).direction
+            if person.needs_step_free * passage.step_free_rows == 0:  # the coarse grid knows nothing of narrow gaps
+                detour = round_the_jam(world, person, space, cell, field, body.to_go_m)
+                detour += with_the_stream(world, person, space, cell, field)
             if world.force_model.rivalry > 0:
                 person.rivalry = rivalry_of(world, person, space, cell, field)
         person.detour = settled((person.detour + detour) / 2)

@@ -100,7 +100,10 @@ def leave_behind(world: View, feature: int, only_passage: int) -> int:
             if world.passages[body.passage].feature == feature:
                 is_near = body.to_go_m < world.portals_model.wait_reach_m
                 if world.people[body.person].has_waited or (is_near and world.passage_states[body.passage].is_full):
-                    world.minds[body.person].missed += 1
+                    mind = world.minds[body.person]
+                    mind.missed += 1
+                    if only_passage == NONE:
+                        mind.trains_missed, mind.missed_at = mind.trains_missed + 1, feature
                     count += 1
     return count
 

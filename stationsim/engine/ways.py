@@ -15,7 +15,7 @@ from stationsim.engine.state import Direction, Number, Way
 from stationsim.station.ground import Ground
 from stationsim.station.raster import Raster
 from stationsim.station.rows import FAR, Floats, Ints, Mask, Row, Table
-from stationsim.station.station import Station
+from stationsim.station.schedule import Schedule
 from stationsim.station.streamlines import Streamlines
 from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
 
@@ -50,14 +50,16 @@ def cell_at(world: View, space: View, position: Vec) -> int:
 
 
 @ti.func
-def read_way(world: View, passage: View, cell: int, position: Vec) -> Course:
-    packed = world.ways[passage.first_way + cell].packed
+def read_way(world: View, passage: View, cell: int, position: Vec, step_free: int) -> Course:
+    rows = step_free * passage.step_free_rows
+    packed = world.ways[passage.first_way + rows + cell].packed
     direction = Vec(packed >> 24, packed << 8 >> 24) * (1 / 127)
     # Raster corners are whole metres, so cell centres lie alike in every space.
     from_centre = (
         position - (ti.cast((position + _BELOW_ORIGIN_M) * CELLS_PER_TILE, int) + 0.5) * CELL_M + _BELOW_ORIGIN_M
     )
-    to_go_m = (packed & _NO_WAY) * passage.way_unit_m - dot(direction, from_centre)
+    unit_m = ti.select(rows > 0, passage.step_free_unit_m, passage.way_unit_m)
+    to_go_m = (packed & _NO_WAY) * unit_m - dot(direction, from_centre)
     return Course(direction, ti.select((packed & _NO_WAY) == _NO_WAY, FAR, ti.max(to_go_m, 0)))
 
 
@@ -70,12 +72,12 @@ class Problem:
     seed_times: Floats
 
 
-def load_ways(memory: Memory, station: Station, spaces: Iterable[int], barred: Mask | None = None) -> None:
-    """For these spaces, fill `ways`, `empty_times`, `streamlines` and the passages' `way_unit_m`."""
-    passages, model = memory.read("passages"), station.model
+def load_ways(memory: Memory, schedule: Schedule, spaces: Iterable[int], barred: Mask | None = None) -> None:
+    """For these spaces, fill `ways`, `empty_times`, `streamlines` and the units of the passages' ways."""
+    passages, station, model = memory.read("passages"), schedule.station, schedule.station.model
     for index in spaces:
         space, raster = station.tables["spaces"][index], station.rasters[index]
-        ground = Ground(station.spaces[index].polygon, raster, model.flow)
+        ground = Ground(station.spaces[index].polygon, raster, model.flow, schedule.idle)
         streamlines = Streamlines(raster.patch_nodes, model.flow.stream_reach_m)
         closed = None if barred is None else barred[space["first_cell"] :][: raster.cell_count]
         is_barred = closed is not None and closed.any()
@@ -93,6 +95,11 @@ def load_ways(memory: Memory, station: Station, spaces: Iterable[int], barred: M
                 directions = Direction.table(len(even), value=0 if is_barred else streamlines.directions(seeds[field]))
                 memory.write("streamlines", directions, start=passages["first_detour"][number])
                 passages["way_unit_m"][number] = unit_m
+            if (tight := schedule.tight_cells.get(index)) is not None:
+                step_free = _round_a_zone(raster, problems, tight if closed is None else tight | closed)
+                for number, (ways, unit_m) in zip(numbers, step_free, strict=True):
+                    memory.write("ways", ways, start=passages["first_way"][number] + passages["step_free_rows"][number])
+                    passages["step_free_unit_m"][number] = unit_m
     memory.write("passages", passages)
 
 

@@ -199,6 +199,7 @@ class Routes(Record):
     patience_spread: Share
     climb_effort_spm: Weight
     descent_effort_spm: Weight
+    other_side_s: Seconds
     turn_back_s: Seconds
     lift_effort_s: Seconds
     held_s: Seconds
@@ -220,6 +221,7 @@ class Portals(Record):
     wait_density: Density
     wait_reach_m: Metres
     landing_density: Density
+    blocking_density: Density
     rider_gap_s: Duration
     edge_gap_m: float = Field(ge=0, le=1.5)
     train_gap_s: Seconds

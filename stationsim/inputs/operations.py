@@ -95,6 +95,7 @@ class Evacuation(Record):
     familiar: Share | None = None
     comply: Share | None = None
     urgency: Share = 0.0
+    standing_trains: Annotated[Literal["empty", "leave"], ANY_CASE] = "empty"
     empty_trains: Names = ()
     escalators: Annotated[Literal["stop", "outward", "run", "close"], ANY_CASE] = "stop"
     gates: Annotated[Literal["release", "run"], ANY_CASE] = "release"

@@ -293,10 +293,8 @@ def _with_known_names(scenario: Scenario, names: LayoutNames, refusals: Refusals
 def _check_headcount(scenario: Scenario, is_whole: bool) -> None:
     people = sum(crowd.count for crowd in scenario.crowds) + sum(flow.count for flow in scenario.flows)
     people += sum(call.alight for calls in scenario.timetable.values() for call in calls)
-    people += sum(
-        max((call.staying for call in scenario.timetable[platform]), default=0)
-        for platform in scenario.evacuation.empty_trains
-    )
+    if scenario.alarm_s is not None:
+        people += sum(max((call.staying for call in calls), default=0) for calls in scenario.timetable.values())
     if people > limits.MAX_PEOPLE:
         raise InputError(f"{scenario.source}: has {people:,} people; the limit is {limits.MAX_PEOPLE:,}.")
     if people == 0 and is_whole and not scenario.is_default:

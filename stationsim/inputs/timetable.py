@@ -10,6 +10,8 @@ from stationsim.inputs.demand import Train, Travellers
 from stationsim.inputs.errors import InputError, Refusals
 from stationsim.inputs.operations import Event
 
+LONE_HEADWAY_S = 300.0  # stands in for the headway of a platform with one train
+
 
 @dataclass
 class Call:
@@ -39,6 +41,12 @@ class Call:
 
 
 Timetable = dict[str, list[Call]]  # by platform edge, in order of time
+
+
+def headways_s(due_s: Sequence[float]) -> list[float]:
+    """From each of a platform's trains to the next. The last has that of the one before it."""
+    gaps_s = [behind - ahead for ahead, behind in pairwise(due_s)]
+    return [*gaps_s, gaps_s[-1] if gaps_s else LONE_HEADWAY_S][: len(due_s)]
 
 
 def timetable_of(trains: Sequence[Train], growth: float, source: str, refusals: Refusals) -> Timetable:

@@ -21,7 +21,7 @@ class Recorder:
     def __init__(self, forces: bool) -> None:
         self.frames: list[dict[str, Any]] = []
         self.every_s, self.one_in, self.next_s = FINEST_S, 1, 0.0
-        self._names = ["t", "id", "x", "y", "level", "regime", "density", *["fx", "fy"] * forces]
+        self._names = ["t", "id", "x", "y", "level", "regime", "density", "local_density", *["fx", "fy"] * forces]
         self._points = 0
 
     @property
@@ -30,7 +30,8 @@ class Recorder:
 
     def add(self, world: World) -> None:
         filings = world.filings
-        frame = frame_of(world) | {"density": filings["density"].round(1)}
+        local = world.station.smoothing(world.read("patch_states")["density"].copy())[filings["patch"]]
+        frame = frame_of(world) | {"density": filings["density"].round(1), "local_density": local.round(1)}
         frame |= dict(zip(("fx", "fy"), filings["push"].T.round(1), strict=True))
         time_s = world.engine.now_ms / 1000
         if len(frame["id"]):

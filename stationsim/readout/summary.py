@@ -8,9 +8,13 @@ import numpy as np
 
 from stationsim.inputs.model import Model
 from stationsim.readout import tables
+from stationsim.readout.densities import crowding_of, density_of, zones_of
+from stationsim.readout.doubts import doubts_of
 from stationsim.readout.plan import plan_of
 from stationsim.readout.platforms import platforms_of, street_exits_of
 from stationsim.readout.stranded import Stranded, describe_places, find_stranded
+from stationsim.readout.trains import trains_of
+from stationsim.readout.waits import waits_of
 from stationsim.readout.world import World
 from stationsim.results.result import FORMAT, Result
 from stationsim.station.rows import NONE
@@ -18,16 +22,20 @@ from stationsim.station.tables import REGIMES
 
 
 def result_of(world: World, model: Model, regime: str) -> Result:
+    trains = trains_of(world)
     return Result(
-        summary=_summary(world, model, regime),
+        summary=_summary(world, model, regime) | {"doubts": doubts_of(world, trains)},
         journeys=tables.journeys_of(world),
         crossings=tables.crossings_of(world),
-        trains=tables.trains_of(world),
+        trains=trains,
         actions=tables.actions_of(world),
         occupancy=tables.occupancy_of(world),
         queues=tables.queues_of(world),
         capacities=tables.capacities_of(world.station),
-        density=tables.density_of(world),
+        density=density_of(world),
+        crowding=crowding_of(world),
+        zones=zones_of(world),
+        waits=waits_of(world),
         plan=plan_of(world.station),
     )
 

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from stationsim.inputs.operations import TRAIN_ACTIONS
-from stationsim.readout.uses import regimes_of, uses_of
-from stationsim.readout.world import World, seconds
+from stationsim.readout.world import World, named, seconds
 from stationsim.results.tables import COLUMNS
-from stationsim.station.rows import NONE, Floats, Ints, Table, starts
+from stationsim.station.portals import EXACT_M
+from stationsim.station.rows import NONE, Ints, Table
 from stationsim.station.station import Station
-from stationsim.station.tables import ATTRACTION, COUNT_LINE, KINDS, LIFT, ONE_WAY, PLATFORM_EDGE, RAMP, REGIMES, STAIR
+from stationsim.station.tables import ATTRACTION, COUNT_LINE, KINDS, LIFT, ONE_WAY, PLATFORM_EDGE, RAMP, STAIR
 
-_CLEARED_SHARE = 0.95
 _WAVER_STRIDES = 2  # going back over a line within this many metre-long strides undoes the crossing
 
 
@@ -25,20 +24,22 @@ def journeys_of(world: World) -> pd.DataFrame:
     before_alarm = people["out_ms"] <= 1000 * schedule.last_arrival_s
     table = {
         "id": np.arange(len(people)),
-        "origin": _named(population.origins, travellers["origin"]),
-        "destination": _named(population.destinations, travellers["destination"]),
-        "exit": _named(world.station.names, people["exit"]),
+        "origin": named(population.origins, travellers["origin"]),
+        "destination": named(population.destinations, travellers["destination"]),
+        "exit": named(world.station.names, people["exit"]),
         "t_due": seconds(people["due_ms"]),
         "t_in": seconds(people["in_ms"]),
         "t_out": seconds(people["out_ms"]),
         "diverted": (has_left & ~accepted & before_alarm & (minds["has_responded"] == 0)).astype(int),
-        "type": _named(list(schedule.kinds.types), travellers["kind"]),
+        "type": named(list(schedule.kinds.types), travellers["kind"]),
         "group": minds["leader"].astype(int),
         "t_response": seconds(
             np.where(minds["has_responded"], np.maximum(minds["response_ms"], people["in_ms"]), NONE)
         ),
         "delay_s": people["delay_s"].astype(float).round(1),
-        "guide": _named([post.name for post in world.engine.control.posts_of(world.number)], minds["guide"]),
+        "guide": named([post.name for post in world.engine.control.posts_of(world.number)], minds["guide"]),
+        "trains_missed": minds["trains_missed"].astype(int),
+        "missed_at": named(world.station.names, minds["missed_at"]),
     }
     return pd.DataFrame(table)[people["due_ms"] <= world.clock["now_ms"]]
 
@@ -48,7 +49,7 @@ def crossings_of(world: World) -> pd.DataFrame:
     crossings = without_wavering(crossings)
     crossings = crossings[np.lexsort((crossings["feature"], crossings["person"], crossings["time_ms"]))]
     columns = {"id": crossings["person"], "t": seconds(crossings["time_ms"]), "direction": crossings["direction"]}
-    return pd.DataFrame({"feature": _named(world.station.names, crossings["feature"])} | columns)
+    return pd.DataFrame({"feature": named(world.station.names, crossings["feature"])} | columns)
 
 
 def without_wavering(crossings: Table) -> Table:
@@ -60,43 +61,6 @@ def without_wavering(crossings: Table) -> Table:
     kept = crossings[last][net != 0]
     kept["direction"] = np.sign(net[net != 0])
     return kept
-
-
-def trains_of(world: World) -> pd.DataFrame:
-    trains, states = world.engine.schedule.trains, world.read("stop_states")
-    stops, by_train = trains.stops, world.travellers["stop"] != NONE
-    stop, in_ms = world.travellers["stop"][by_train], world.people["in_ms"][by_train]
-    last_off_ms = np.zeros(len(stops), int)
-    np.maximum.at(last_off_ms, stop, np.where(in_ms == NONE, world.simulated_ms, in_ms))
-    alighted = np.bincount(stop[in_ms != NONE], minlength=len(stops))
-    boarded = np.diff(starts(world.read("car_states")["boarded"])[starts(stops["cars"])])
-    load = np.array([np.nan if call.train.load is None else call.alight + call.staying for call in trains.calls])
-    left_ms = np.where(states["left_ms"] <= world.simulated_ms, states["left_ms"], NONE)
-    is_overrun = ~np.isin(np.arange(len(stops)), trains.emptied)
-    table = {
-        "platform": _named(world.station.names, stops["feature"]),
-        "t": seconds(states["opened_ms"]),
-        "alighted": alighted,
-        "boarded": boarded,
-        "left_behind": states["left_behind"],
-        "overrun_s": np.maximum(last_off_ms - states["opened_ms"] - stops["longest_ms"], 0) * is_overrun / 1000,
-        "t_due": [call.due_s for call in trains.calls],
-        "dwell_s": (seconds(left_ms) - seconds(states["opened_ms"])).round(3),
-        "clearance_s": _clearance_s(world, states["opened_ms"]),
-        "load_in": load,
-        "load_out": load - alighted + boarded,
-    }
-    has_come = (states["opened_ms"] != NONE) & (states["opened_ms"] <= world.simulated_ms)
-    return pd.DataFrame(table)[has_come].sort_values("t", kind="stable")
-
-
-def _clearance_s(world: World, opened_ms: Ints) -> Floats:
-    """Until nearly all of each train's riders have walked off the platform. The very last may be waiting for a lift."""
-    people, off_ms = world.people, world.minds["first_portal_ms"]
-    off_ms = np.where((off_ms == NONE) & world.inside & (people["has_waited"] == 0), world.simulated_ms, off_ms)
-    counted = (world.travellers["stop"] != NONE) & (off_ms != NONE)
-    by_stop = pd.Series(off_ms[counted]).groupby(world.travellers["stop"][counted]).quantile(_CLEARED_SHARE)
-    return ((by_stop.reindex(range(len(opened_ms))).to_numpy(float) - opened_ms) / 1000).round(1)
 
 
 def actions_of(world: World) -> pd.DataFrame:
@@ -134,13 +98,13 @@ def actions_of(world: World) -> pd.DataFrame:
 
 
 def occupancy_of(world: World) -> pd.DataFrame:
-    times_ms = np.union1d([0, world.simulated_ms], _sample_times(world)).astype(int)
+    times_ms = np.union1d([0, world.simulated_ms], world.sample_ms).astype(int)
     due, entered, left = (_count_by(world.people[column], times_ms) for column in ("due_ms", "in_ms", "out_ms"))
     return pd.DataFrame({"t": times_ms / 1000, "inside": entered - left, "waiting_outside": due - entered})
 
 
 def queues_of(world: World) -> pd.DataFrame:
-    station, times_ms = world.station, _sample_times(world)
+    station, times_ms = world.station, world.sample_ms
     passages = station.tables["passages"]
     queues = np.reshape(world.engine.logs[world.number].queues[: len(times_ms)], (len(times_ms), len(passages)))
     came_by = np.append(station.source_features, [NONE])[world.travellers["source"]]
@@ -161,8 +125,12 @@ def capacities_of(station: Station) -> pd.DataFrame:
     rows, sizes = [], defaultdict[str, float](float)
     for gates in station.layout.gates:
         sizes[gates.name] += gates.count
-    for flight in station.layout.flights:
-        sizes[flight.name] += 1 if flight.kind == "escalator" else flight.width
+    for number, space in enumerate(station.spaces):
+        if flight := space.flight:
+            ways_off = passages[passages["space"] == number]
+            # Something may stand in front of part of a mouth.
+            usable_m = min(ways_off["width_m"][ways_off["sense"] == sense].sum() for sense in (1, -1)) + EXACT_M
+            sizes[flight.name] += 1 if flight.kind == "escalator" else min(flight.width, round(float(usable_m), 2))
     for number, feature in enumerate(features):
         per_s = (1 / meters["interval_s"][feature["first_meter"] : feature["end_meter"]].astype(float)).sum()
         if feature["kind"] in (STAIR, RAMP, ONE_WAY, LIFT):
@@ -175,42 +143,5 @@ def capacities_of(station: Station) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS["capacities"])
 
 
-def density_of(world: World) -> pd.DataFrame:
-    station, states = world.station, world.read("patch_states")
-    patches, warm_up_s = station.tables["patches"], world.warm_up_s
-    centre = patches["centre"] + station.layout.frame.offset
-    mean_density = states["person_seconds"] / max(world.simulated_ms / 1000 - warm_up_s, 0.5)
-    velocity = states["travel_m"] / np.maximum(states["person_seconds"], 1e-6)[:, None]
-    measured = {
-        "area_m2": patches["floor_m2"],
-        "mean_density": mean_density,
-        "peak_density": np.maximum(states["peak_density"], mean_density),
-        "vx": velocity[:, 0],
-        "vy": velocity[:, 1],
-        "worst_density": np.maximum(world.engine.peaks.worst[world.number], mean_density),
-        "crowded_s": states["crowded_s"],
-        "before_alarm_density": world.engine.peaks.before_alarm[world.number],
-    }
-    place = {
-        "level": np.array([space.level for space in station.spaces])[patches["space"]],
-        "flight": _named([space.name for space in station.spaces], patches["space"]),
-        "x": centre[:, 0],
-        "y": centre[:, 1],
-    }
-    rounded = {name: values.astype(float).round(3) for name, values in measured.items()}
-    return pd.DataFrame(
-        place | rounded | {"use": uses_of(station), "regime": _named(list(REGIMES), regimes_of(station))}
-    )
-
-
-def _sample_times(world: World) -> Ints:
-    times_ms = np.array(world.engine.logs[world.number].sample_ms, dtype=int)
-    return times_ms[times_ms <= world.simulated_ms]
-
-
 def _count_by(moments_ms: Ints, times_ms: Ints) -> Ints:
     return np.searchsorted(np.sort(moments_ms[moments_ms != NONE]), times_ms, side="right")
-
-
-def _named(names: list[str], numbers: Ints) -> "pd.api.extensions.ExtensionArray":
-    return pd.Index([*names, ""], dtype=str).array[numbers]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from stationsim.station.rows import NONE, Floats, Ints, Mask, Table
 from stationsim.station.station import Station
@@ -45,8 +46,12 @@ class World:
     @property
     def warm_up_s(self) -> float:
         """None is left out of a run that has not got past it."""
-        warm_up_s = self.engine.schedule.scenario.warm_up_s
-        return warm_up_s if 1000 * warm_up_s < self.simulated_ms else 0.0
+        return self.engine.schedule.scenario.warm_up_s if self.engine.logs[self.number].has_warmed_up else 0.0
+
+    @property
+    def sample_ms(self) -> Ints:
+        times_ms = np.array(self.engine.logs[self.number].sample_ms, dtype=int)
+        return times_ms[times_ms <= self.simulated_ms]
 
     @cached_property
     def inside(self) -> Mask:
@@ -92,6 +97,11 @@ def bodies_in_all_worlds(engine: "Engine") -> tuple[Table, Ints]:
     if (past_ms := clocks["now_ms"] - engine.now_ms).any():
         bodies["position"] -= bodies["velocity"] * (past_ms[worlds, None] / 1000)
     return bodies, worlds
+
+
+def named(names: list[str], numbers: Ints) -> "pd.api.extensions.ExtensionArray":
+    """The name of each number; empty for none."""
+    return pd.Index([*names, ""], dtype=str).array[numbers]
 
 
 def seconds(milliseconds: Ints) -> Floats:

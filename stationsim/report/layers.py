@@ -42,7 +42,7 @@ def layers_of(density: pd.DataFrame, measured_s: float) -> list[Layer]:
     layers = [
         _stepped("service", "Level of service", compute_levels_of_service(density), list(LETTERS), _SERVICE_COLOURS),
         scaled("peak", "Peak density", density["peak_density"], 2.0),
-        scaled("crowded", f"Seconds above {CROWDED} a m²", crowded_s, 10),
+        scaled("crowded", f"Seconds above {CROWDED} people/m²", crowded_s, 10),
         scaled("use", "Use of space: person-minutes a m²", density["mean_density"] * measured_s / 60, 0.5),
         scaled("flow", "Net flow: people a metre a minute", flow, 5, has_arrows=True),
         _stepped(

@@ -19,10 +19,11 @@ from stationsim.report.layers import layers_of
 from stationsim.report.strips import outline_strips
 from stationsim.report.viewer import describe_scene, pack
 from stationsim.results import figures, narrative
+from stationsim.results.causes import rank_places
 from stationsim.results.folder import read_stored
 from stationsim.results.result import Result
-from stationsim.results.seeds import FIGURE_LABELS, SeedResults, compute_interval, count_failures, once, summarise_seeds
-from stationsim.results.verdict import judge, rank_places
+from stationsim.results.seeds import FIGURE_LABELS, SeedResults, compute_interval, judge_seeds, once, summarise_seeds
+from stationsim.results.verdict import FAIL, PASS
 
 _NAMED_MAPS = 2  # of each level; names take most of the time to draw
 _KIND_NAMES = {
@@ -49,7 +50,7 @@ def write_report(results: Sequence[Result], path: str | Path, limits: Limits | N
         replay, drawn = beside.submit(_gather_replay, result), _gather_maps(result)
     page = template.render(
         summary=summary,
-        **_gather_verdict(results, limits or read_criteria()),
+        **_gather_verdict(SeedResults(results, seeds), limits or read_criteria()),
         **replay.result(),
         **_gather_evacuation(results),
         headline=figures.compute_headline(result),
@@ -69,10 +70,14 @@ def write_report(results: Sequence[Result], path: str | Path, limits: Limits | N
     Path(path).write_text(page, encoding="utf-8")
 
 
-def _gather_verdict(results: Sequence[Result], criteria: Limits) -> dict[str, Any]:
+def _gather_verdict(results: SeedResults, criteria: Limits) -> dict[str, Any]:
+    verdict = judge_seeds(results, criteria)
+    failed = _as_rows(verdict[verdict["outcome"] == FAIL].sort_values("t", kind="stable"))
     return {
-        "verdict": _as_rows(once(judge, results[0], tuple(criteria))),
-        "failing_seeds": +count_failures(results, criteria),  # the plus drops those that never fail
+        "verdict": _as_rows(verdict),
+        "outcome": results.summary["verdict"],
+        "failed": failed,
+        "passing_seeds": sum(run["verdict"] == PASS for run in results.summary["runs"]),
         "places": _as_rows(rank_places(results[0])),
     }
 

@@ -45,7 +45,8 @@ def pack(frames: pd.DataFrame, scene: dict[str, Any]) -> bytes:
         steps[order] = place - np.roll(place, 1) * ~is_first
         columns.append(steps)
     columns += [(frames["level"].to_numpy() * 100).round().astype("<i2"), frames["regime"].to_numpy(np.uint8)]
-    columns.append((frames["density"].to_numpy() * 10).round().clip(0, 255).astype(np.uint8))
+    for name in ("density", "local_density" if "local_density" in frames else "density"):  # format 2 has only the first
+        columns.append((frames[name].to_numpy() * 10).round().clip(0, 255).astype(np.uint8))
     columns += [
         (frames[name].to_numpy() * 10).clip(-127, 127).astype(np.int8) for name in ("fx", "fy") if name in frames
     ]

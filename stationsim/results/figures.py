@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -87,8 +87,7 @@ def capacities_of_kind(result: Result, kind: str, column: str) -> pd.Series[floa
 def compute_passages(result: Result) -> pd.DataFrame:
     """`feature, t` for everybody who passes a feature in either direction, entrances and platform edges included."""
     journeys = result.journeys
-    ways_in = result.capacities.query("kind in ['entrance', 'platform_edge']")["feature"]
-    coming_in = journeys.loc[journeys["origin"].isin(ways_in), ["origin", "t_in"]]
+    coming_in = journeys.loc[journeys["origin"].isin(result.ways_in), ["origin", "t_in"]]
     parts = [result.crossings[["feature", "t"]], coming_in, journeys[["exit", "t_out"]]]
     return pd.concat([part.set_axis(["feature", "t"], axis=1) for part in parts], ignore_index=True).dropna()
 
@@ -131,10 +130,9 @@ def compute_journey_times(result: Result, by: Sequence[str] = ("origin", "exit")
 
 def compute_platform_clearance(result: Result) -> pd.DataFrame:
     """For each platform edge: `mean_clearance_s`, `longest_clearance_s`, and the `worst_share` of a headway."""
-    trains = result.after_warm_up.trains.sort_values("t")
-    headways_s = trains.groupby("platform")["t"].shift(-1) - trains["t"]
+    trains = result.after_warm_up.trains
     return (
-        trains.assign(share=trains["clearance_s"] / headways_s)
+        trains.assign(share=trains["clearance_s"] / trains["headway_s"])
         .groupby("platform")
         .agg(
             mean_clearance_s=("clearance_s", "mean"),
@@ -168,6 +166,11 @@ def compute_platform_use(result: Result) -> pd.DataFrame:
         left_behind=("left_behind", "sum"),
         most_left_behind=("left_behind", "max"),
     )
+
+
+def rows_by(table: pd.DataFrame, keys: str | list[str]) -> dict[Any, Any]:
+    """The positions of each group's rows."""
+    return table.groupby(keys).indices if len(table) else {}
 
 
 def count_busiest(times_s: pd.Series[float], window_s: float = SECONDS_PER_MINUTE) -> int:

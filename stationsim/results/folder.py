@@ -8,11 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from stationsim.inputs.criteria import Criterion, Limits, read_criteria
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.records import as_json_value, check_format
 from stationsim.results.result import FORMAT, Result
-from stationsim.results.tables import COLUMNS, read_table, write_table
+from stationsim.results.tables import COLUMNS, SEED_COLUMNS, VERDICT_COLUMNS, read_table, write_table
 
 SUMMARY_FILE = "summary.json"
 PLAN_FILE = "plan.geojson"
@@ -20,16 +22,21 @@ TRAJECTORIES_FILE = "trajectories.parquet"
 REPLAY_FILE = "replay.parquet"
 REPORT_FILE = "report.html"
 CRITERIA_FILE = "criteria.json"
+VERDICT_FILE = "verdict.csv"
 SCORECARD_FILE = "scorecard.csv"
 STUDY_FILES = {study: f"{study}.csv" for study in ("compare", "sweep", "headroom")}
 
 _SUMMARY_KEYS = (
     *("title", "version", "seed", "regime", "device", "inputs", "partial", "default_scenario", "start_clock_s"),
     *("people", "needing_help", "dropped_errands", "waiting_for_train", "evacuation", "hazards", "stranded"),
-    *("simulated_s", "warm_up_s", "last_exit_s", "regime_shares", "person_steps", "engine_wall_s"),
+    *("simulated_s", "warm_up_s", "last_exit_s", "regime_shares", "person_steps", "engine_wall_s", "doubts"),
 )
 
 _Content = TypeVar("_Content")
+
+
+def folder_name(seed: int) -> str:
+    return f"seed-{seed}"
 
 
 def write_result(result: Result, folder: str | Path) -> None:
@@ -43,7 +50,13 @@ def write_result(result: Result, folder: str | Path) -> None:
         if path is not None:
             with suppress(shutil.SameFileError):  # A run writes them straight to their place.
                 shutil.copyfile(path, folder / name)
+    if result.verdict is not None:
+        write_verdict(result.verdict, folder)
     write_summary(result.summary, folder)
+
+
+def write_verdict(verdict: pd.DataFrame, folder: Path) -> None:
+    write_table(verdict[[name for name in (*VERDICT_COLUMNS, *SEED_COLUMNS) if name in verdict]], folder / VERDICT_FILE)
 
 
 def write_summary(summary: dict[str, Any], folder: Path) -> None:
@@ -69,7 +82,7 @@ def read_results(folder: str | Path) -> list[Result]:
     """The result stored in `folder`, or that of each of its seeds."""
     summary = read_summary(Path(folder))
     seeds = read_stored(
-        Path(folder) / SUMMARY_FILE, lambda _: [f"seed-{int(seed)}" for seed in summary.get("seeds", [])]
+        Path(folder) / SUMMARY_FILE, lambda _: [folder_name(int(seed)) for seed in summary.get("seeds", [])]
     )
     return [read_result(Path(folder) / name) for name in seeds or ["."]]
 
@@ -85,14 +98,17 @@ def read_result(folder: str | Path) -> Result:
     folder = Path(folder)
     summary = read_summary(folder)
     if "seeds" in summary:
-        first = folder / f"seed-{summary['seeds'][0]}"
+        first = folder / folder_name(summary["seeds"][0])
         raise InputError(f"{folder}: holds several seeds; read one of them, such as {first}")
-    trajectories, replay = folder / TRAJECTORIES_FILE, folder / REPLAY_FILE
+    trajectories, replay, verdict = folder / TRAJECTORIES_FILE, folder / REPLAY_FILE, folder / VERDICT_FILE
     return Result(
         summary=read_stored(folder / SUMMARY_FILE, lambda _: _whole(_up_to_date(summary), _SUMMARY_KEYS)),
         plan=read_stored(folder / PLAN_FILE, lambda path: _whole(load_json(path), ("features",))),
         trajectories=trajectories if trajectories.is_file() else None,
         replay=replay if replay.is_file() else None,
+        verdict=read_stored(verdict, partial(read_table, name="verdict", version=FORMAT))
+        if verdict.is_file()
+        else None,
         **{
             name: read_stored(folder / f"{name}.csv", partial(read_table, name=name, version=summary["format"]))
             for name in COLUMNS
@@ -105,27 +121,16 @@ def _whole(document: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no types, lifts or warm-up, and did not tell who of those outside was on a train."""
     if summary["format"] == FORMAT:
         return summary
-    evacuation = summary.get("evacuation")
-    added = {
-        "format": FORMAT,
-        "partial": False,
-        "needing_help": 0,
-        "dropped_errands": 0,
-        "in_lifts": 0,
-        "on_trains": None,
-        "warm_up_s": 0.0,
-    }
-    return (
-        summary
-        | added
-        | {
-            "evacuation": evacuation
-            and evacuation | {"unaided_s": evacuation["duration_s"], "platforms": [], "street_exits": None}
-        }
-    )
+    migrated: dict[str, Any] = summary | {"format": FORMAT, "migrated_from": summary["format"], "doubts": []}
+    if summary["format"] == 1:  # which had no types, lifts or warm-up, and did not tell who outside was on a train
+        migrated |= {"partial": False, "needing_help": 0, "dropped_errands": 0, "in_lifts": 0, "on_trains": None}
+        migrated["warm_up_s"] = 0.0
+        if evacuation := summary.get("evacuation"):
+            unaided = {"unaided_s": evacuation["duration_s"]}
+            migrated["evacuation"] = evacuation | unaided | {"platforms": [], "street_exits": None}
+    return migrated
 
 
 def read_stored(path: Path, reader: Callable[[Path], _Content]) -> _Content:

@@ -1,4 +1,4 @@
-"""What design criteria put limits on. A measure gives its worst value and the place, or None if it does not apply."""
+"""What design criteria put limits on. A measure gives a reading, or None if the station has nothing of its kind."""
 
 from __future__ import annotations
 
@@ -9,141 +9,100 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from stationsim.results.figures import (
-    SECONDS_PER_MINUTE,
-    capacities_of_kind,
-    compute_passages,
-    compute_platform_clearance,
-    count_busiest,
-)
-from stationsim.results.places import nearest_name
+from stationsim.options import PEAK_S
+from stationsim.results import trains, waits
+from stationsim.results.demand import measure_flow
+from stationsim.results.figures import capacities_of_kind
+from stationsim.results.period import Period
+from stationsim.results.places import Place
+from stationsim.results.reading import Reading
 
 if TYPE_CHECKING:
     from stationsim.results.result import Result
 
-PEAK_S = 900
-_LEAST_PATCH_M2 = 0.5  # a sliver's density says little
+UNRECORDED = "An earlier release stored this result, and did not record that. Run it again."
 
 
 @dataclass(frozen=True)
-class Worst:
-    value: float  # infinite for what never finished
-    place: str = ""
+class Measure:
+    read: Callable[[Result, Period], Reading | None]
+    form: str
+    is_of_evacuation: bool = False
 
 
-def _density(result: Result, use: str) -> Worst | None:
-    patches = result.density
-    counts = (patches["use"].array == use) & (patches["area_m2"].to_numpy() >= _LEAST_PATCH_M2)
-    densities = np.where(counts, patches["worst_density"].to_numpy(), np.nan)
-    if np.isnan(densities).all():
-        return None
-    worst = patches.iloc[int(np.nanargmax(densities))]
-    place = worst["flight"] or nearest_name(result, worst["level"], worst["x"], worst["y"])
-    return Worst(float(worst["worst_density"]), place)
+def _density(result: Result, period: Period, scale: str) -> Reading | None:
+    windows = result.crowding[(result.crowding["scale"] == scale).to_numpy()]
+    if windows.empty:
+        is_there = (
+            scale == "queue" or (result.density["use"] == scale).any() or (result.capacities["kind"] == scale).any()
+        )
+        return Reading() if result.is_migrated and is_there else None
+
+    def place_of(number: int) -> Place:
+        level, x, y, flight = windows[["level", "x", "y", "flight"]].iloc[number]
+        return Place(flight, level, x, y, flight) if flight else result.places.floor(level, x, y)
+
+    densities = windows["density"].to_numpy(float)
+    own_mean = densities.max() * PEAK_S / max(period.length_s, 1)
+    return Reading(densities, windows["t"].to_numpy(float), place_of, 0.0, *period.if_too_short(own_mean))
 
 
-def _highest(values: pd.Series[float]) -> Worst | None:
-    return None if values.isna().all() else Worst(float(values.max()), str(values.idxmax()))
+def _gate_wait(result: Result, period: Period) -> Reading | None:
+    gates = list(capacities_of_kind(result, "gates", "size").index)
+    return waits.measure_queue_wait(result, period, gates) if gates else None
 
 
-def _flow(result: Result, kind: str) -> Worst | None:
-    """People a minute in the busiest 15 minutes, for each gate, escalator or metre of stair."""
-    sizes, warm_up_s = capacities_of_kind(result, kind, "size"), result.summary["warm_up_s"]
-    window_s = min(PEAK_S, result.summary["simulated_s"] - warm_up_s)
-    if window_s <= 0 or sizes.empty:
-        return None
-    passed = compute_passages(result).query(f"t >= {warm_up_s}").groupby("feature")["t"]
-    busiest = passed.agg(partial(count_busiest, window_s=window_s)).reindex(sizes.index, fill_value=0)
-    return _highest(busiest * SECONDS_PER_MINUTE / window_s / sizes)
-
-
-def _queue_wait(result: Result, kinds: tuple[str, ...]) -> Worst | None:
-    """How long it took until as many had passed as were queueing, or until the queue was gone."""
-    features = result.capacities[result.capacities["kind"].isin(kinds)].set_index("feature")["per_minute"]
-    samples, end_s = result.after_warm_up.queues, result.summary["simulated_s"]
-    passages, waits_s = compute_passages(result), {}
-    for name, per_minute in features.items():
-        times_s, queue = samples.loc[samples["feature"] == name, ["t", "queue"]].to_numpy(float).T
-        passed_s = np.sort(passages.loc[passages["feature"] == name, "t"].to_numpy())
-        last = np.searchsorted(passed_s, times_s) + queue.astype(int) - 1
-        # Those left at the end go on at the nominal rate.
-        served_s = end_s + (last + 1 - len(passed_s)) * SECONDS_PER_MINUTE / per_minute
-        served_s = np.where(last < len(passed_s), np.append(passed_s, end_s)[last.clip(0, len(passed_s))], served_s)
-        gone_s = np.minimum.accumulate(np.where(queue == 0, times_s, np.inf)[::-1])[::-1]
-        waits_s[name] = (np.minimum(served_s, gone_s) - times_s).max(initial=0)
-    return _highest(pd.Series(waits_s, dtype=float))
-
-
-def _trains_missed(result: Result) -> Worst | None:
-    """If those who came first go first. Beyond the run, each train would take as many as the fullest did."""
-    missed = {}
-    for name, trains in result.after_warm_up.trains.sort_values("t").groupby("platform"):
-        boarded, left = trains["boarded"].cumsum().to_numpy(), trains["left_behind"].to_numpy()
-        taken_by = np.searchsorted(boarded, boarded + left)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            beyond = np.ceil((boarded + left - boarded[-1]) / trains["boarded"].max()) - 1
-        waited = taken_by - np.arange(len(left)) + np.where(taken_by == len(left), beyond, 0)
-        missed[name] = waited[left > 0].max(initial=0)
-    return _highest(pd.Series(missed, dtype=float))
-
-
-def _entry_wait(result: Result) -> Worst | None:
-    """In the street, or aboard a train."""
-    journeys, summary = result.after_warm_up.journeys, result.summary
-    if not (has_come := journeys["origin"].isin(result.capacities["feature"])).any():
-        return None
-    came = journeys[has_come]
-    waits_s = (came["t_in"].fillna(summary["simulated_s"]) - came["t_due"]).clip(lower=0)
-    return _highest(waits_s.groupby(came["origin"]).max())
-
-
-def _clearance(result: Result) -> Worst | None:
-    if result.trains.empty:
-        return None
-    return _highest(compute_platform_clearance(result)["worst_share"])
-
-
-def _left_behind(result: Result) -> Worst | None:
-    trains = result.after_warm_up.trains
-    return None if trains.empty else _highest(trains.groupby("platform")["left_behind"].max())
-
-
-def _evacuation(result: Result) -> Worst | None:
+def _evacuation(result: Result, period: Period) -> Reading:
     """Those who need help fail a criterion of their own."""
-    evacuation = result.summary["evacuation"]
-    return evacuation and Worst(math.inf if evacuation["unaided_s"] is None else evacuation["unaided_s"])
+    left = result.journeys.dropna(subset="t_out")
+    last_exit = left["exit"].iloc[int(left["t_out"].argmax())] if len(left) else ""
+    unaided_s = result.summary["evacuation"]["unaided_s"]
+    return _until_clear(period, [unaided_s], lambda _: result.places.feature("" if unaided_s is None else last_exit))
 
 
-def _platform_evacuation(result: Result) -> Worst | None:
-    platforms = (result.summary["evacuation"] or {}).get("platforms", [])
-    times_s = {each["name"]: math.inf if each["cleared_s"] is None else each["cleared_s"] for each in platforms}
-    return _highest(pd.Series(times_s, dtype=float))
+def _platform_evacuation(result: Result, period: Period) -> Reading | None:
+    if not (platforms := result.summary["evacuation"]["platforms"]):
+        return None
+
+    def place_of(number: int) -> Place:
+        own = platforms[number]
+        return Place(own["name"], element=own["name"], **{key: own[key] for key in ("level", "x", "y") if key in own})
+
+    return _until_clear(period, [each["cleared_s"] for each in platforms], place_of)
 
 
-_Measure = Callable[["Result"], Worst | None]
-_QUEUED_FOR = ("entrance", "gates", "stair", "ramp", "escalator", "lift", "one_way", "service")
-_IN_SERVICE: dict[str, tuple[_Measure, str]] = {
-    **{f"{use}_density": (partial(_density, use=use), "{:.2f} a m²") for use in ("walkway", "stair", "queue")},
-    "clearance_share": (_clearance, "{:.0%}"),
-    "left_behind": (_left_behind, "{:,.0f} by one train"),
-    "trains_missed": (_trains_missed, "{:,.0f}"),
-    "gate_flow": (partial(_flow, kind="gates"), "{:.1f} a minute"),
-    "escalator_flow": (partial(_flow, kind="escalator"), "{:.0f} a minute"),
-    "stair_flow": (partial(_flow, kind="stair"), "{:.1f} a minute"),
-    "gate_wait_s": (partial(_queue_wait, kinds=("gates",)), "{:.0f} s"),
-    "queue_wait_s": (partial(_queue_wait, kinds=_QUEUED_FOR), "{:.0f} s"),
-    "entry_wait_s": (_entry_wait, "{:.0f} s"),
-}
+def _until_clear(period: Period, times_s: list[float | None], place_of: Callable[[int], Place]) -> Reading:
+    """What was not clear when the run ended took at least until then."""
+    least_s = np.array([period.length_s if each is None else each for each in times_s])
+    unfinished = (math.inf, "The run ends before the evacuation does.") if None in times_s else (0.0, "")
+    return Reading(least_s, period.from_s + least_s, place_of, 1.0, *unfinished)
 
 
-def _before_any_alarm(measure: _Measure, result: Result) -> Worst | None:
-    return None if result.in_service is None else measure(result.in_service)
+def _recorded(read: Callable[[Result, Period], Reading | None], form: str) -> Measure:
+    """For a measure that needs tables which the first two formats lack."""
+
+    def read_if_recorded(result: Result, period: Period) -> Reading | None:
+        reading = read(result, period)
+        return Reading.unknown(UNRECORDED) if reading and result.is_migrated else reading
+
+    return Measure(read_if_recorded, form)
 
 
-MEASURES: dict[str, tuple[_Measure, str]] = {
-    **{name: (partial(_before_any_alarm, measure), form) for name, (measure, form) in _IN_SERVICE.items()},
-    "platform_evacuation_s": (_platform_evacuation, "{:.0f} s"),
-    "evacuation_s": (_evacuation, "{:.0f} s"),
+MEASURES = {
+    **{
+        f"{scale}_density": _recorded(partial(_density, scale=scale), "{:.2f} people/m²")
+        for scale in ("walkway", "stair", "queue")
+    },
+    "clearance_share": _recorded(trains.measure_clearance, "{:.0%}"),
+    "left_behind": Measure(trains.measure_left_behind, "{:,.0f} by one train"),
+    "trains_missed": _recorded(trains.measure_trains_missed, "{:,.0f}"),
+    "gate_flow": _recorded(partial(measure_flow, kind="gates"), "{:.1f} a minute"),
+    "escalator_flow": _recorded(partial(measure_flow, kind="escalator"), "{:.0f} a minute"),
+    "stair_flow": _recorded(partial(measure_flow, kind="stair"), "{:.1f} a minute"),
+    "gate_wait_s": _recorded(_gate_wait, "{:.0f} s"),
+    "queue_wait_s": _recorded(waits.measure_queue_wait, "{:.0f} s"),
+    "entry_wait_s": Measure(waits.measure_entry_wait, "{:.0f} s"),
+    "platform_evacuation_s": Measure(_platform_evacuation, "{:.0f} s", is_of_evacuation=True),
+    "evacuation_s": Measure(_evacuation, "{:.0f} s", is_of_evacuation=True),
 }

@@ -10,17 +10,20 @@ import pandas as pd
 
 from stationsim.inputs.errors import InputError, did_you_mean
 from stationsim.results.narrative import describe_result
+from stationsim.results.overload import Overload, compute_overloads
+from stationsim.results.period import Period, find_service_period
+from stationsim.results.places import Gazetteer
 from stationsim.results.tables import COLUMNS, conform_table
+from stationsim.results.verdict import worst_outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT = 2
+FORMAT = 3
 """The newest layout of a results folder that this release reads, and the one it writes."""
 
 STATUS_FINISHED = 0
 STATUS_PEOPLE_STRANDED = 3
-_LEAST_SERVICE_S = 60
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,10 +40,15 @@ class Result:
     queues: pd.DataFrame
     capacities: pd.DataFrame
     density: pd.DataFrame
+    crowding: pd.DataFrame
+    zones: pd.DataFrame
+    waits: pd.DataFrame
     plan: dict[str, Any]
     """GeoJSON of what is walkable and of the named features, in the same metres as `density`."""
     trajectories: Path | None = None
     replay: Path | None = None
+    verdict: pd.DataFrame | None = None
+    """A row a criterion, once it has been judged."""
 
     def __post_init__(self) -> None:
         for name in COLUMNS:
@@ -49,6 +57,10 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result of {self.summary['title']!r}, seed {self.summary['seed']}: {len(self.journeys):,} people>"
+
+    def note_verdict(self, verdict: pd.DataFrame) -> None:
+        object.__setattr__(self, "verdict", verdict)
+        self.summary["verdict"] = worst_outcome(verdict["outcome"])
 
     @cached_property
     def after_warm_up(self) -> "Result":
@@ -60,21 +72,35 @@ class Result:
         return replace(self, **kept)
 
     @cached_property
-    def in_service(self) -> "Result | None":
-        """The same as if the run had ended at any alarm; None if that leaves too little to judge."""
-        if not self.summary["evacuation"]:
-            return self
-        alarm_s = self.summary["evacuation"]["start_s"]
-        if alarm_s - self.summary["warm_up_s"] < _LEAST_SERVICE_S:
-            return None
-        timed = ("crossings", "trains", "occupancy", "queues")
-        kept = {name: table[table["t"] < alarm_s] for name in timed for table in [getattr(self, name)]}
-        journeys = self.journeys[self.journeys["t_due"] < alarm_s]
-        kept["journeys"] = journeys.assign(
-            **{name: journeys[name].where(journeys[name] < alarm_s) for name in ("t_in", "t_out")}
-        )
-        kept["density"] = self.density.assign(worst_density=self.density["before_alarm_density"])
-        return replace(self, summary=self.summary | {"evacuation": None, "simulated_s": alarm_s}, **kept)
+    def service(self) -> Period | None:
+        """The period that criteria of service judge."""
+        return find_service_period(self)
+
+    @cached_property
+    def overloads(self) -> dict[str, Overload]:
+        return compute_overloads(self, self.service) if self.service else {}
+
+    @cached_property
+    def places(self) -> Gazetteer:
+        return Gazetteer(self.plan)
+
+    @cached_property
+    def ways_in(self) -> list[str]:
+        """The entrances and platform edges."""
+        features = zip(self.capacities["feature"], self.capacities["kind"], strict=True)
+        return [name for name, kind in features if kind in ("entrance", "platform_edge")]
+
+    @cached_property
+    def headways_s(self) -> dict[str, float]:
+        """The usual one of each platform edge that had a train."""
+        if self.trains.empty:
+            return {}
+        return {str(name): gap_s for name, gap_s in self.trains.groupby("platform")["headway_s"].median().items()}
+
+    @property
+    def is_migrated(self) -> bool:
+        """It was stored in an earlier format, and lacks the waits and local densities that criteria read."""
+        return "migrated_from" in self.summary
 
     @property
     def measured_s(self) -> float:

@@ -1,7 +1,7 @@
 """Several seeds of one scenario, side by side."""
 
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from stationsim.inputs.criteria import Criterion
 from stationsim.results.figures import compute_headline, count_stranded
 from stationsim.results.narrative import DEFAULT_SCENARIO_NOTICE, list_findings
 from stationsim.results.result import FORMAT, Result
-from stationsim.results.verdict import judge
+from stationsim.results.verdict import ALWAYS_SET, FAIL, OUTCOMES, PASS, UNDECIDED, judge, worst_outcome
 
 FIGURE_LABELS = {
     "entered": "People entered",
@@ -72,11 +72,10 @@ def compute_comparable(result: Result) -> dict[str, float | None]:
     return compute_headline(result) | dict.fromkeys(_OF_THOSE_WHO_ARRIVED if is_broken else ())
 
 
-def summarise_seeds(results: Sequence[Result], criteria: Sequence[tuple[str, Criterion]] = ()) -> dict[str, Any]:
-    """The summary at the top of a folder of seeds: each seed's headline figures, their spread, and what fails."""
+def summarise_seeds(results: Sequence[Result]) -> dict[str, Any]:
+    """The summary at the top of a folder of seeds: each seed's headline figures, and their spread."""
     headlines = [once(compute_comparable, result) for result in results]
     spreads = {name: compute_spread([headline[name] for headline in headlines]) for name in FIGURE_LABELS}
-    failing = count_failures(results, criteria) if criteria else Counter()
     return {
         "format": FORMAT,
         **{key: results[0].summary[key] for key in _SHARED_KEYS},
@@ -88,22 +87,35 @@ def summarise_seeds(results: Sequence[Result], criteria: Sequence[tuple[str, Cri
         ],
         "statistics": spreads,
         "intervals": {name: compute_bounds(spread, len(results)) for name, spread in spreads.items()},
-        "criteria": [
-            {"set": title, "criterion": name, "failing_seeds": count} for (title, name), count in failing.items()
-        ],
+        "criteria": [],
         "failed": [],
         "precision": None,
     }
 
 
-def count_failures(results: Sequence[Result], criteria: Sequence[tuple[str, Criterion]]) -> Counter[tuple[str, str]]:
-    """For the set and name of each criterion that applies, the number of seeds that fail it."""
-    failing: Counter[tuple[str, str]] = Counter()
-    for result in results:
-        verdict = once(judge, result, tuple(criteria))
-        for title, name, passed in zip(verdict["set"], verdict["criterion"], verdict["passed"], strict=True):
-            failing[title, name] += not passed
-    return failing
+def judge_seeds(results: SeedResults, criteria: Sequence[tuple[str, Criterion]]) -> pd.DataFrame:
+    """Judge each, and note that in the summaries. A criterion has the row of its worst seed, and the counts of seeds.
+
+    So it passes only if it passes in every seed. A seed that could not be run leaves the verdict undecided.
+    """
+    by_criterion = defaultdict(list)
+    for result, run in zip(results, results.summary["runs"], strict=True):
+        result.note_verdict(verdict := once(judge, result, tuple(criteria)))
+        run["verdict"] = result.summary["verdict"]
+        for row in verdict.to_dict("records"):
+            by_criterion[row["set"], row["criterion"], row["measure"], row["limit"]].append(row | {"seed": run["seed"]})
+    rows = [
+        max(own, key=lambda row: (OUTCOMES.index(row["outcome"]), row["value"]))
+        | {"failing_seeds": outcomes.count(FAIL), "undecided_seeds": outcomes.count(UNDECIDED)}
+        for own in by_criterion.values()
+        for outcomes in [[row["outcome"] for row in own]]
+    ]
+    rows.sort(key=lambda row: row["set"] != ALWAYS_SET)
+    keys = ("set", "criterion", "failing_seeds", "undecided_seeds", "place", "reason")
+    results.summary["criteria"] = [{key: row[key] for key in keys} for row in rows]
+    lost = UNDECIDED if results.summary["failed"] else PASS
+    results.summary["verdict"] = worst_outcome([lost, *(run["verdict"] for run in results.summary["runs"])])
+    return pd.DataFrame(rows)
 
 
 def describe_seeds(results: Sequence[Result]) -> str:
@@ -120,8 +132,13 @@ def describe_seeds(results: Sequence[Result]) -> str:
             lacking = f"    lacking in {sum(run[name] is None for run in summary['runs'])} of {len(seeds)} seeds"
             lines.append(f"  {FIGURE_LABELS[name]:28}{lacking if spread['mean'] is None else figures}")
     for each in summary["criteria"]:
-        fares = f"Fails in {each['failing_seeds']} of {len(seeds)}" if each["failing_seeds"] else "Never fails"
-        lines.append(f"  {fares + ':':21} {each['criterion']}")
+        counts = {"Fails": each["failing_seeds"], "Undecided": each["undecided_seeds"]}
+        fares = ", ".join(f"{word} in {count} of {len(seeds)}" for word, count in counts.items() if count)
+        why = f" {each['reason']}" if each["reason"] else f" Worst: {each['place']}." if fares and each["place"] else ""
+        lines.append(f"  {(fares.capitalize() or 'Always passes') + ':':24} {each['criterion']}.{why}")
+    if "verdict" in summary:
+        passing = sum(run.get("verdict", summary["verdict"]) == PASS for run in summary["runs"])
+        lines.append(f"  {'Verdict:':24} {summary['verdict'].capitalize()}. {passing} of {len(seeds)} seeds pass.")
     told = defaultdict(list)
     for result in results:
         for finding in once(list_findings, result):

@@ -13,9 +13,11 @@ BOUNDS = {
 
 
 def compute_levels_of_service(density: pd.DataFrame) -> pd.Series:
-    """For each patch, 0 for A to 5 for F on the scale of its use; nothing for escalators and lifts."""
-    levels = pd.Series(np.nan, density.index)
-    for use, bounds in BOUNDS.items():
-        own = (density["use"] == use) & density["worst_density"].notna()
-        levels[own] = np.searchsorted(bounds, density.loc[own, "worst_density"])
-    return levels
+    """For each patch, 0 for A to 5 for F; nothing for escalators and lifts.
+
+    A floor has the worse of two levels: that of all who are on it as a queue, and that of those who walk as a walkway.
+    """
+    worst, walking = density["worst_density"].to_numpy(float), density["walking_density"].to_numpy(float)
+    on_floor = np.maximum(np.searchsorted(BOUNDS["queue"], worst), np.searchsorted(BOUNDS["walkway"], walking))
+    levels = np.where(density["use"] == "stair", np.searchsorted(BOUNDS["stair"], worst), on_floor)
+    return pd.Series(levels, density.index, float).where(density["use"].isin(BOUNDS) & ~np.isnan(worst))

@@ -20,6 +20,7 @@ from stationsim.results.folder import (
     STUDY_FILES,
     SUMMARY_FILE,
     TRAJECTORIES_FILE,
+    VERDICT_FILE,
     load_json,
     read_stored,
     write_json,
@@ -36,6 +37,7 @@ _RESULT_FILES = (
     CRITERIA_FILE,
     REPLAY_FILE,
     REPORT_FILE,
+    VERDICT_FILE,
     *(f"{name}.csv" for name in COLUMNS),
 )
 _LOCK_FILE, _LOCK_WAIT_S = ".stationsim-lock", 60  # two runs that end at once must not mix their files
@@ -87,7 +89,7 @@ def _move_into_place(staging: Path, folder: Path, adding: bool) -> None:
     # Claim both sets first, so that the next run can clear up after an interruption at any later point.
     _write_manifest(old | new, staging, folder)
     kept = old - new if adding else set()
-    for name in sorted(old - kept, key=_landing_order, reverse=True):
+    for name in sorted(set() if adding else old, key=_landing_order, reverse=True):
         (folder / name).unlink(missing_ok=True)
     _remove_if_empty(sorted({folder / up for name in old - new for up in name.parents if up.parts}, reverse=True))
     for name in sorted(new, key=_landing_order):

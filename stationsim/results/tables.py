@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from stationsim.inputs.cells import FORMULA_START
+from stationsim.inputs.timetable import headways_s
 
 COLUMNS = {
     "journeys": (
@@ -23,6 +24,8 @@ COLUMNS = {
         "t_response",
         "delay_s",
         "guide",
+        "trains_missed",
+        "missed_at",
     ),
     "crossings": ("feature", "id", "t", "direction"),
     "trains": (
@@ -37,6 +40,8 @@ COLUMNS = {
         "clearance_s",
         "load_in",
         "load_out",
+        "headway_s",
+        "uncleared",
     ),
     "actions": ("t", "cause", "action", "feature", "seconds", "level", "x", "y", "density"),
     "occupancy": ("t", "inside", "waiting_outside"),
@@ -57,11 +62,24 @@ COLUMNS = {
         "use",
         "regime",
         "before_alarm_density",
+        "walking_density",
+    ),
+    "crowding": ("t", "scale", "density", "level", "flight", "x", "y"),
+    "zones": ("t", "zone", "people", "density"),
+    "waits": (
+        *("id", "feature", "direction", "on_feature", "wait_s", "t_start", "t_end", "t_passed", "place_in_line"),
+        *("level", "x", "y"),
     ),
 }
+VERDICT_COLUMNS = (
+    *("criterion", "measure", "limit", "value", "outcome", "place", "level", "x", "y", "t"),
+    *("first_place", "t_worst", "from_s", "to_s", "reason", "set", "source", "confirmed"),
+)
+SEED_COLUMNS = ("seed", "failing_seeds", "undecided_seeds")  # of the verdict on several
 TEXT_COLUMNS = frozenset(
     {"origin", "destination", "exit", "feature", "platform", "kind", "flight", "run"}
-    | {"type", "guide", "cause", "action", "use", "regime"}
+    | {"type", "guide", "cause", "action", "use", "regime", "missed_at", "scale", "zone"}
+    | {"criterion", "measure", "outcome", "place", "first_place", "reason", "set", "source"}
 )
 
 _NEW_IN_2: dict[str, dict[str, Any]] = {
@@ -82,14 +100,25 @@ _NEW_IN_2: dict[str, dict[str, Any]] = {
         "load_out": None,
     },
 }
+_NEW_IN_3: dict[str, dict[str, Any]] = {
+    "density": {"walking_density": lambda table: table["worst_density"].where(table["use"] == "walkway", 0)},
+    "journeys": {"trains_missed": None, "missed_at": ""},
+    "trains": {
+        "headway_s": lambda table: table.groupby("platform")["t"].transform(lambda own: headways_s(list(own))),
+        "uncleared": None,
+    },
+}
+_STORED = COLUMNS | {"verdict": VERDICT_COLUMNS}
+_NEW_COLUMNS = {2: _NEW_IN_2, 3: _NEW_IN_3}
+_FIRST_FORMAT = {"actions": 2, "crowding": 3, "zones": 3, "waits": 3}  # of the tables that came later
 
 
 def conform_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """The table with names as text (empty where missing) and numbers as numbers, even when it has no rows."""
     conformed, dtypes = table.reset_index(drop=True), table.dtypes.to_dict()
-    for column in COLUMNS[name]:  # converting what is right already would outweigh a small run
+    for column in _STORED[name]:  # converting what is right already would outweigh a small run
         if column not in TEXT_COLUMNS:
-            if dtypes[column].kind not in "iuf":
+            if dtypes[column].kind not in "iufb":
                 conformed[column] = pd.to_numeric(conformed[column])
         elif dtypes[column] != "str" or conformed[column].hasnans:
             conformed[column] = conformed[column].astype("string").fillna("").astype(str)
@@ -105,17 +134,17 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def read_table(path: Path, name: str, version: int) -> pd.DataFrame:
     """Read what `write_table` wrote in a version of the format. Names such as "1" and "NA" stay text."""
-    if version == 1 and name == "actions":
+    if version < _FIRST_FORMAT.get(name, 1):
         return pd.DataFrame(columns=COLUMNS[name])
     table = pd.read_csv(
         path,
         dtype=dict.fromkeys(TEXT_COLUMNS, str),
         keep_default_na=False,
-        na_values={column: [""] for column in COLUMNS[name] if column not in TEXT_COLUMNS},
+        na_values={column: [""] for column in _STORED[name] if column not in TEXT_COLUMNS},
     )
-    if version == 1:
-        table = table.assign(**_NEW_IN_2.get(name, {}))
-    if missing := [column for column in COLUMNS[name] if column not in table]:
+    for added in (columns for first, columns in _NEW_COLUMNS.items() if first > version):
+        table = table.assign(**added.get(name, {}))
+    if missing := [column for column in _STORED[name] if column not in table]:
         raise ValueError(f"it has no column {', '.join(missing)}")
     return _replace_in_names(conform_table(table, name), f"^'{FORMULA_START}", r"\1")
 

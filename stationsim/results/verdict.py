@@ -1,129 +1,105 @@
-"""Does the station cope, and where does it fail first?"""
+"""Does the station cope? The one judge, for a run, its seeds, every study and the report."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from stationsim.results.figures import SECONDS_PER_MINUTE, compute_feature_use, compute_flows, count_stranded
+from stationsim.results.always import ALWAYS, read_always
 from stationsim.results.measures import MEASURES
-from stationsim.results.narrative import format_duration, format_people, format_time
-from stationsim.results.places import find_jam_before
+from stationsim.results.narrative import format_time
+from stationsim.results.period import Period
+from stationsim.results.places import Place
+from stationsim.results.reading import Reading
+from stationsim.results.tables import VERDICT_COLUMNS
 
 if TYPE_CHECKING:
     from stationsim.inputs.criteria import Criterion
     from stationsim.results.result import Result
 
-LONG_QUEUE = 10
-AT_CAPACITY = 0.9  # of the nominal rate
-_COLUMNS = (
-    "criterion",
-    "set",
-    "measure",
-    "limit",
-    "value",
-    "limit_text",
-    "result_text",
-    "place",
-    "source",
-    "confirmed",
-)
+PASS, UNDECIDED, FAIL = OUTCOMES = ("pass", "undecided", "fail")  # from the best to the worst
+ALWAYS_SET = "Always"
 
 
 def judge(result: Result, criteria: Sequence[tuple[str, Criterion]]) -> pd.DataFrame:
     """A row for each criterion that applies to the run, after those that hold for every run."""
-    rows = _always(result)
+    summary, chosen = result.summary, []
+    whole = Period(0.0, summary["simulated_s"])
+    evacuation = summary["evacuation"] and Period(summary["evacuation"]["start_s"], summary["simulated_s"])
     for title, criterion in criteria:
-        measure, form = MEASURES[criterion.measure]
-        if worst := measure(result):
-            found = form.format(worst.value) if math.isfinite(worst.value) else "unfinished"
-            limits = (criterion.limit, worst.value, form.format(criterion.limit), found)
-            rows.append(
-                (criterion.name, title, criterion.measure, *limits, worst.place, criterion.source, criterion.confirmed)
-            )
-    table = pd.DataFrame(rows, columns=list(_COLUMNS))
-    return table.assign(passed=table["value"] <= table["limit"])
-
-
-def describe_verdict(verdict: pd.DataFrame) -> str:
-    """For a terminal."""
-    failed = verdict[~verdict["passed"]].to_dict("records")
-    lines = [
-        f"  {'Verdict':<15} " + (f"Fails {len(failed)} of" if failed else "Meets all") + f" {len(verdict)} criteria"
-    ]
-    lines += [f"  {'Fails':<15} {row['criterion']}: {row['result_text']}. {row['place']}".rstrip() for row in failed]
-    return "\n".join(lines)
-
-
-def _always(result: Result) -> list[tuple[Any, ...]]:
-    summary, stranded = result.summary, count_stranded(result)
-    counts = [("Nobody is stuck in a jam, trapped or turned back", "stranded", stranded, format_people(stranded), "")]
-    if summary["partial"]:
-        counts.append(("The run went on to its end", "partial", 1, "stopped early", ""))
-    if summary["needing_help"]:
-        helped = summary["needing_help"]
-        counts.append(
-            ("Everybody who needs a step-free way has one", "needing_help", helped, format_people(helped), "")
-        )
-    if (result.capacities["kind"] == "escalator").any():
-        seconds, places = (
-            sum(each["seconds"] for each in summary["hazards"]),
-            [each["feature"] for each in summary["hazards"]],
-        )
-        counts.append(("No escalator's landing fills", "full_landing_s", seconds, f"{seconds:g} s", ", ".join(places)))
-    if summary["evacuation"]:
-        cut_off = int(summary["evacuation"]["cut_off"])
-        counts.append(
-            ("The evacuation finishes within the run", "cut_off", cut_off, "cut off" if cut_off else "finished", "")
-        )
-    return [(name, "Always", key, 0, value, "", text, place, "", True) for name, key, value, text, place in counts]
-
-
-def rank_places(result: Result, most: int = 5) -> pd.DataFrame:
-    """Where people queued, worst first: `feature`, `person_minutes`, when the queue first became long (`first_s`),
-    for how long it was so in all (`lasted_s`), and a `sentence` on when and why.
-    """
-    use = compute_feature_use(result).query("kind != 'platform_edge' and person_minutes >= 1")
-    ranked, flows = use.nlargest(most, "person_minutes"), compute_flows(result)
+        measure = MEASURES[criterion.measure]
+        period = evacuation if measure.is_of_evacuation else result.service
+        if period and (reading := measure.read(result, period)):
+            known = {"criterion": criterion.name, "measure": criterion.measure, "set": title}
+            known |= criterion.model_dump(include={"source", "confirmed"})
+            chosen.append(known | _row(reading, criterion.limit, measure.form, period))
+    always = list(read_always(result, whole))
+    if not chosen:
+        always.append(("applicable", Reading.unknown("The run has nothing that they put a limit on."), whole))
     rows = [
-        (name, row["person_minutes"], *_explain(result, str(name), row.to_dict(), flows))
-        for name, row in ranked.iterrows()
+        {"criterion": ALWAYS[key][0], "measure": key, "set": ALWAYS_SET, "source": "", "confirmed": True}
+        | _row(reading, 0, ALWAYS[key][1], period)
+        | {"limit_text": ""}
+        for key, reading, period in always
     ]
-    return pd.DataFrame(rows, columns=["feature", "person_minutes", "first_s", "lasted_s", "sentence"])
+    return pd.DataFrame(rows + chosen, columns=[*VERDICT_COLUMNS, "limit_text", "result_text", "element", "passed"])
 
 
-def _explain(result: Result, name: str, use: dict[Any, Any], flows: pd.DataFrame) -> tuple[float, float, str]:
-    samples, clock_s = result.after_warm_up.queues, result.summary["start_clock_s"]
-    queue = samples[samples["feature"] == name].set_index("t")[["queue", "outside"]].sum(axis=1)
-    peak_s, is_long = float(queue.index[int(queue.argmax())]), queue >= LONG_QUEUE
-    first_s, lasted_s = queue.index[is_long].min(), np.diff(queue.index, prepend=queue.index[0])[is_long].sum()
-    when = f"The queue reached {queue.max():,.0f} at {format_time(peak_s, clock_s)}"
-    if lasted_s:
-        when += f", and was {LONG_QUEUE} or more for {format_duration(lasted_s)} in all"
-    return first_s, lasted_s, f"{when}. {_cause(result, name, use, peak_s, flows)}"
+def worst_outcome(outcomes: Iterable[str]) -> str:
+    return max(outcomes, key=OUTCOMES.index)
 
 
-def _cause(result: Result, name: str, use: dict[Any, Any], peak_s: float, flows: pd.DataFrame) -> str:
-    actions = result.actions[(result.actions["feature"] == name) & (result.actions["t"] <= peak_s)]["action"].tolist()
-    states = {"close": "was closed", "hold": "was held by crowd control", "stop": "stood still, and served as a stair"}
-    if actions and actions[-1] in states:
-        return f"It {states[actions[-1]]}."
-    if any(hazard["feature"] == name for hazard in result.summary["hazards"]):
-        return "Its landing filled at times, which held boarding."
-    around = flows.loc[(flows.index >= peak_s) & (flows.index <= peak_s + SECONDS_PER_MINUTE), flows.columns == name]
-    passed, trains = around.to_numpy().max(initial=0), result.trains
-    just_in = trains[trains["t"].between(peak_s - 2 * SECONDS_PER_MINUTE, peak_s) & (trains["alighted"] > 0)]
-    surge = (
-        f", after the station's trains had put off {format_people(just_in['alighted'].sum())} in two minutes"
-        if len(just_in)
-        else ""
-    )
-    if passed >= AT_CAPACITY * use["per_minute"]:
-        return f"It ran at its capacity of {use['per_minute']:,.0f} a minute{surge}."
-    jam = find_jam_before(result, name)
-    where = f" On the way to it, the crowd jams {jam}." if jam else ""
-    return f"It passed {passed:,.0f} of a nominal {use['per_minute']:,.0f} in the busiest minute then{surge}.{where}"
+def describe_verdict(verdict: pd.DataFrame, start_clock_s: float | None) -> str:
+    """For a terminal. What failed first comes first."""
+    rows = verdict[~verdict["passed"]].sort_values("t", kind="stable").to_dict("records")
+    failed = sum(row["outcome"] == FAIL for row in rows)
+    told = {
+        PASS: f"Pass: meets all {len(verdict)} criteria",
+        UNDECIDED: f"Undecided: {len(rows)} of {len(verdict)} criteria cannot be judged",
+        FAIL: f"Fail: {failed} of {len(verdict)} criteria",
+    }
+    lines = [("Verdict", told[worst_outcome(verdict["outcome"])])]
+    for row in rows:
+        if row["outcome"] == FAIL:
+            lines.append(("Fails", f"{row['criterion']}: {row['result_text']}{tell_where(row, start_clock_s)}"))
+    by_reason: dict[str, list[str]] = {}
+    for row in (row for row in rows if row["outcome"] == UNDECIDED):
+        by_reason.setdefault(row["reason"], []).append(row["criterion"])
+    for reason, names in by_reason.items():
+        lines.append(("Undecided", f"{names[0] if len(names) == 1 else f'{len(names)} criteria'}. {reason}"))
+    return "\n".join(f"  {label:<15} {text}" for label, text in lines)
+
+
+def tell_where(row: dict[Any, Any], start_clock_s: float | None) -> str:
+    first = "" if math.isnan(row["t"]) else f" First at {format_time(row['t'], start_clock_s)}"
+    first += f", {row['first_place']}." if row["first_place"] not in ("", row["place"]) else "." if first else ""
+    return f", {row['place']}.{first}" if row["place"] else f".{first}"
+
+
+def _row(reading: Reading, limit: float, form: str, period: Period) -> dict[str, Any]:
+    """What is over its limit fails, however little was measured. Only what was measured in full can pass."""
+    worst = int(reading.values.argmax()) if len(reading.values) else None
+    value = 0.0 if worst is None else round(float(reading.values[worst]), 3)
+    doubt = reading.doubt if reading.may_reach > limit else period.doubt
+    outcome = FAIL if value > limit else UNDECIDED if doubt else PASS
+    place = reading.place(worst) if worst is not None and (value > 0 or reading.doubt) else Place()
+    row = {"limit": limit, "value": value, "outcome": outcome, "passed": outcome == PASS, "place": place.text}
+    row |= {"level": place.level, "x": place.x, "y": place.y, "element": place.element, "t": math.nan}
+    row |= {
+        "first_place": "",
+        "t_worst": round(min(float(reading.times_s[worst]), period.to_s), 1) if value else math.nan,
+    }
+    row |= {"from_s": period.from_s, "to_s": period.to_s, "reason": doubt if outcome == UNDECIDED else ""}
+    row |= {"limit_text": form.format(limit), "result_text": form.format(value)}
+    if outcome == FAIL:
+        first, first_s = reading.first_over(limit)
+        row["t"] = min(max(first_s, period.from_s), period.to_s)
+        row["first_place"] = place.text if first == worst else reading.place(first).text
+    if outcome == UNDECIDED and not value:
+        row |= {"value": math.nan, "result_text": ""}
+    elif math.isinf(reading.may_reach):
+        row["result_text"] = f"at least {form.format(value)}"
+    return row

@@ -8,6 +8,8 @@ from stationsim.station.portals import Mouth, Portals
 from stationsim.station.spaces import NARROWEST_M, flight_ends
 from stationsim.station.tables import EITHER_SIDE, STANDING_SIDE, WALKING_SIDE
 
+_STEEPEST = 1 / 8 + 1e-3  # ramp for a wheelchair: codes ask for 1 in 12, and allow this for a short rise
+
 End = tuple[int, list[tuple[Mouth, Mouth]]]  # the sense of those who get on there; each landing, and the step it faces
 
 
@@ -28,7 +30,7 @@ def _add_walkway(portals: Portals, flight: Flight, ends: list[End]) -> None:
         _, pace, _ = _rates(flight, portals.model, -sense)  # whoever leaves by this end came the other way
         for landing, step in landings:
             if sense in portals.senses(flight.name, flight.direction):
-                steps = {"needs_feet": 1} if is_stair else {}
+                steps = {"needs_feet": 1} if is_stair or flight.rise > _STEEPEST * flight.geometry.length else {}
                 portals.add_passage(landing, step, per_ms * landing.width_m, sense=sense, effort_s=effort_s, **steps)
             portals.add_passage(step, landing, math.inf, sense=-sense, pace=pace, on_stairs=is_stair, closable=0)
             portals.join([landing], step)

@@ -90,6 +90,13 @@ class Operation:
         opens_later = np.where(self._last_open_s > time_s, CLOSED_FOR_NOW, CLOSED_FOR_GOOD)
         return np.where(self.setting_at(time_s).is_closed, opens_later, OPEN)
 
+    def is_never_open_before(self, time_s: float) -> Mask:
+        """By passage. How it starts counts in any case."""
+        closed: Mask = np.all(
+            [each.is_closed for at_s, each in self._settings.items() if at_s < time_s or not at_s], axis=0
+        )
+        return closed
+
     def closed_zones_at(self, time_s: float) -> set[str]:
         return self.setting_at(time_s).closed_names & self._zones.keys()
 

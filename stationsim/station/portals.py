@@ -20,7 +20,7 @@ EXACT_M = 0.02  # tolerance for edges that were cut along the line itself
 _USABLE_M = NARROWEST_M - 2 * EXACT_M
 _BEYOND_M = 0.2
 _STEP_M, _LEDGE_M = 0.1, 0.25  # stretches this near each other are one opening, which must be this wide
-_WHEELCHAIR_M = 0.75  # the narrowest mouth that one passes
+WHEELCHAIR_M = 0.75  # the narrowest way that one passes
 
 Columns = dict[str, Any]
 
@@ -111,7 +111,7 @@ class Portals:
         passage: Columns = {"feature": near.feature, "space": near.space, "door": near.passage, "meter": near.meter}
         passage |= {"per_s": min(per_s, 1e6), "closable": 1, "sense": 1, "taste_s": self.model.routes.taste_s}
         passage |= {"mouth": self._middle(near), "inward": self._inward(near), "width_m": near.width_m}
-        passage["needs_feet"] = near.width_m < _WHEELCHAIR_M
+        passage["needs_feet"] = self._runs_m(near.stretches).max(initial=0) < WHEELCHAIR_M
         if far:
             passage |= {"next_space": far.space, "arrival": self._middle(far) + _BEYOND_M * self._inward(far)}
         self.passages.append(passage | columns)
@@ -159,12 +159,16 @@ class Portals:
 
     def _without_ledges(self, stretches: list[Stretch]) -> list[Stretch]:
         """A small step in the wall beside an opening is within reach of its line too, but nobody fits through it."""
+        return [each for each, run_m in zip(stretches, self._runs_m(stretches), strict=True) if run_m >= _LEDGE_M]
+
+    def _runs_m(self, stretches: list[Stretch]) -> Floats:
+        """For each stretch, the width of the unbroken opening that it is part of."""
         if len(stretches) < 2:
-            return stretches
+            return np.array([stretch.length_m for stretch in stretches])
         lines = shapely.linestrings([self.outline.ends(stretch) for stretch in stretches])
         _, run = connected_components(shapely.dwithin(lines[:, None], lines, _STEP_M))
-        run_m = np.bincount(run, shapely.length(lines))[run]
-        return [stretch for stretch, length_m in zip(stretches, run_m, strict=True) if length_m >= _LEDGE_M]
+        runs_m: Floats = np.bincount(run, shapely.length(lines))[run]
+        return runs_m
 
     def _mouths(self, record: Any, stretches: list[Stretch]) -> list[Mouth]:
         """One mouth for each space that the stretches open widely enough."""

@@ -144,20 +144,27 @@ class Raster:
         patch: Ints = labels.reshape(tiles.shape).swapaxes(1, 2).reshape(self.frame.pixels)[self.is_open] - 1
         return patch
 
+    def patch_at(self, points: Floats) -> Ints:
+        return self.patch_of_cell[self.cell_at(points)]
+
     @cached_property
-    def patch_nodes(self) -> Table:
-        patch = self.patch_of_cell
-        count = len(self._patch_tiles)
-        links = {}
+    def patch_borders(self) -> dict[str, tuple[Ints, Ints, Ints]]:
+        """For each side: patches, their neighbours there, and the cells along that border, narrowest first."""
+        patch, count, borders = self.patch_of_cell, len(self._patch_tiles), dict[str, tuple[Ints, Ints, Ints]]()
         for name in _STEPS:
             beside = patch[self.cell_nodes[name]]
             border = beside != patch
-            pairs, widths = np.unique(patch[border].astype(np.int64) * count + beside[border], return_counts=True)
-            pairs = pairs[
-                np.argsort(widths, kind="stable")
-            ]  # where a side has two neighbours, the wider is written last
+            pairs, cells = np.unique(patch[border].astype(np.int64) * count + beside[border], return_counts=True)
+            order = np.argsort(cells, kind="stable")
+            borders[name] = pairs[order] // count, pairs[order] % count, cells[order]
+        return borders
+
+    @cached_property
+    def patch_nodes(self) -> Table:
+        count, links = len(self._patch_tiles), {}
+        for name, (patch, beside, _) in self.patch_borders.items():
             links[name] = np.arange(count)
-            links[name][pairs // count] = pairs % count
+            links[name][patch] = beside  # where a side has two neighbours, the wider is written last
         return Node.table(count, mirror=_mirror(self._patch_tiles[:, 1]), **links)
 
     @cached_property

@@ -1,5 +1,9 @@
 """What a scenario means for a station, whatever the seed: goals, trains and operation, checked for a way through."""
 
+from functools import cached_property
+
+import numpy as np
+
 from stationsim.inputs.demand import Travellers
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import Layout
@@ -10,10 +14,11 @@ from stationsim.station.guides import post_of
 from stationsim.station.holds import hold_of
 from stationsim.station.kinds import Kinds
 from stationsim.station.operation import Operation, two_way_names
-from stationsim.station.rows import NONE, Ints
+from stationsim.station.rows import NONE, Ints, Mask
 from stationsim.station.sight import attractions_of
 from stationsim.station.station import build_station
 from stationsim.station.trains import trains_of
+from stationsim.station.wheelchairs import find_tight_cells
 
 _AFTERMATH_S = 3600.0  # without an `end`, how long a run may go on after the last thing that is due
 
@@ -34,7 +39,26 @@ class Schedule:
         on_duty = scenario.guides if self.alarm_s is not None else ()
         self.posts = [post_of(guide, from_s, station, scenario, self.goals) for from_s, guide in on_duty]
         self.holds = [hold_of(control, station, scenario.source) for control in scenario.controls]
+        is_wheeled = any(kind.step_free for kind in self.kinds.types.values())
+        self.tight_cells = find_tight_cells(station) if is_wheeled else {}
         self.attractions, self.attraction_of_patch = attractions_of(station)
+
+    @cached_property
+    def idle(self) -> Mask:
+        """By passage: the doors and desks that nobody uses in service, so that nobody has to keep clear of them."""
+        scenario, tables = self.scenario, self.station.tables
+        riders = [
+            who for calls in scenario.timetable.values() for call in calls for who, count in call.alighting if count
+        ]
+        travellers = [*scenario.crowds, *scenario.flows, *riders]
+        names = {name for who in travellers for name in who.to} | {flow.origin for flow in scenario.flows}
+        names |= {*scenario.timetable, *(name for errand in scenario.errands for name in errand.service)}
+        used = [self.feature(name) for name in names]
+        if self.alarm_s is not None or not all(who.to for who in travellers):
+            used += self.goals.exits
+        passages, is_shut = tables["passages"], self.operation.is_never_open_before(self.last_arrival_s)
+        idle: Mask = (passages["next_space"] == NONE) & (is_shut | ~np.isin(passages["feature"], used))
+        return idle
 
     def feature(self, name: str) -> int:
         return self.station.names.index(name)

@@ -124,12 +124,12 @@ def _threshold(across: LineString) -> Polygon:
     return shapely.union(behind, across.offset_curve(-ON_EDGE_M - _HAIRLINE_M)).convex_hull
 
 
-def narrow_gaps(walkable: BaseGeometry) -> Any:
+def narrow_gaps(walkable: BaseGeometry, needed_m: float = NARROWEST_M) -> Any:
     """A line across every gap too narrow to pass. The narrowest place always has a jutting corner."""
     outline: Outline = outline_of(list(shapely.get_parts(walkable)))
     corners = shapely.points(outline.start[outline.juts])
     edges = outline.lines
-    corner, edge = shapely.STRtree(edges).query(corners, "dwithin", NARROWEST_M)
+    corner, edge = shapely.STRtree(edges).query(corners, "dwithin", needed_m)
     gaps = shapely.shortest_line(corners[corner], edges[edge])
     inner = walkable.buffer(-_HAIRLINE_M / 5)
     shapely.prepare(inner)

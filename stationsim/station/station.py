@@ -10,12 +10,13 @@ import numpy as np
 import shapely
 from scipy import ndimage
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.model import Flights, Model
 from stationsim.station import openings
+from stationsim.station.borders import find_borders
 from stationsim.station.edges import find_edges, list_by_tile
 from stationsim.station.flights import add_flight
 from stationsim.station.lattice import Lattice, build_lattice
@@ -24,10 +25,12 @@ from stationsim.station.outline import outline_of
 from stationsim.station.portals import Portals
 from stationsim.station.raster import Frame, Raster, distance_to_edges
 from stationsim.station.rows import NONE, Floats, Index, Ints, Mask, Table, starts
+from stationsim.station.smoothing import Smoothing
 from stationsim.station.spaces import Space, find_spaces, floors_on
 from stationsim.station.tables import (
     CELLULAR,
     KINDS,
+    ONE_WAY,
     OPEN_FLOOR_M,
     PLATFORM_EDGE,
     Cell,
@@ -41,11 +44,13 @@ from stationsim.station.tables import (
     Site,
     SpaceRow,
 )
+from stationsim.station.uses import find_platforms, find_uses
 from stationsim.station.zoning import apron_m, zone_cells
 
 MOST_PIXELS = 150_000_000  # 6 square kilometres of rectangles round spaces
 MOST_WAYS = 1_000_000_000  # cells times the passages out of their space: 4 GB
 _OVERLAP_CELLS = 10
+_BEFORE_M = 0.5
 _LEVELS_IN_SIGHT = 0.45
 _SHAPING: dict[str, Any] = {
     "force": {"sight_m"},
@@ -71,6 +76,9 @@ class Station:
     released_haste: Floats  # by feature: how many times its usual rate it passes once thrown open
     tables: dict[str, Table]
     levels_in_sight: float  # people farther apart in level than this have a floor between them
+    patch_places: Floats  # a point on the floor of each patch, whose centre may lie in a wall
+    uses: np.ndarray  # by patch
+    borders: Table
 
     def floors_on(self, level: float) -> list[int]:
         return floors_on(self.spaces, level)
@@ -84,9 +92,23 @@ class Station:
         return self.tables["meters"][feature["first_meter"] : feature["end_meter"]]
 
     @cached_property
-    def patch_places(self) -> Floats:
-        """A point on the floor of each patch, whose centre may lie in a wall."""
-        return np.concatenate([raster.patch_places for raster in self.rasters])
+    def smoothing(self) -> Smoothing:
+        return Smoothing(self.tables["patches"], self.borders)
+
+    @cached_property
+    def is_on_floor(self) -> Mask:
+        """By patch: it is on no flight, and in no lift."""
+        is_on_floor: Mask = np.array([space.is_floor for space in self.spaces])[self.tables["patches"]["space"]]
+        return is_on_floor
+
+    @cached_property
+    def undivided(self) -> Ints:
+        """By space, a number that it shares with those that only a one-way line parts from it."""
+        passages = self.tables["passages"]
+        lines = passages[self.tables["features"]["kind"][passages["feature"]] == ONE_WAY]
+        links = coo_array((np.ones(len(lines)), (lines["space"], lines["next_space"])), (len(self.spaces),) * 2)
+        floors: Ints = connected_components(links, directed=False)[1]
+        return floors
 
     def steps_to(self, spaces: Ints) -> Floats:
         """For each space, through how few passages one gets from it to one of these."""
@@ -146,13 +168,20 @@ def build_station(layout: Layout, model: Model, regime: str, two_way: Collection
     features = Feature.stack(portals.features)
     for passage in passages:
         if passage["next_space"] != NONE:
-            raster = rasters[passage["next_space"]]
-            patch = raster.patch_of_cell[raster.cell_at(passage["arrival"])]
+            patch = rasters[passage["next_space"]].patch_at(passage["arrival"])
             passage["arrival_patch"] = space_rows["first_patch"][passage["next_space"]] + patch
     for way_off in passages[(passages["closable"] == 0) & (passages["in_lift"] == 0)]:
         leads_there = (passages["next_space"] == way_off["space"]) & (passages["sense"] == way_off["sense"])
         passages["far_floor"][leads_there] = way_off["next_space"]
-    space_rows["is_platform"][passages["space"][features["kind"][passages["feature"]] == PLATFORM_EDGE]] = 1
+    places, borders = (
+        np.concatenate([each.patch_places for each in rasters]),
+        find_borders(rasters, space_rows, passages, features),
+    )
+    uses, doors = (
+        find_uses(layout, spaces, patches, places),
+        passages[features["kind"][passages["feature"]] == PLATFORM_EDGE],
+    )
+    patches["platform"] = find_platforms(uses, borders, patches_before(doors, rasters, space_rows))
     space_rows["lift"][[lift["space"] for lift in portals.lifts]] = np.arange(len(portals.lifts))
 
     pixels = np.concatenate([raster.nearest_cell.ravel() for raster in rasters])
@@ -175,7 +204,16 @@ def build_station(layout: Layout, model: Model, regime: str, two_way: Collection
     }
     sources = np.array(portals.sources, dtype=int)
     haste = np.array([portals.released_haste.get(name, 1.0) for name in portals.names])
-    return Station(layout, model, spaces, rasters, portals.names, sources, haste, tables, _levels_in_sight(spaces))
+    sight = _levels_in_sight(spaces)
+    return Station(layout, model, spaces, rasters, portals.names, sources, haste, tables, sight, places, uses, borders)
+
+
+def patches_before(passages: Table, rasters: list[Raster], spaces: Table) -> Ints:
+    """Where somebody stands who is about to go through each."""
+    points = passages["mouth"] + _BEFORE_M * passages["inward"]
+    own = [rasters[space].patch_at(point) for space, point in zip(passages["space"], points, strict=True)]
+    patches: Ints = spaces["first_patch"][passages["space"]] + np.array(own, int)
+    return patches
 
 
 def _add_features(portals: Portals) -> list[InputError]:

@@ -17,6 +17,8 @@ CELLS_PER_TILE = 5  # along each side of a 1 m tile
 CELL_M = 1 / CELLS_PER_TILE
 OPEN_FLOOR_M = 3.6
 CROWDED = 2.17  # persons a square metre: where Fruin's walkways reach level F
+BREAK_MS = 5000  # somebody who has walked for this long has left their queue
+LEAST_WAIT_S = 1.0  # shorter ones are not recorded
 WALL_REACH_M = 1.25  # a tile lists the edges this near
 LINKS_PER_SITE = 8
 
@@ -37,7 +39,6 @@ class SpaceRow(Row):
     end_leg: int
     level: float
     lift: int = NONE
-    is_platform: int
 
 
 class Leg(Row):
@@ -101,6 +102,7 @@ class Patch(Row):
     space: int
     floor_m2: float
     weighted_m2: float  # the floor that it gathers people from
+    platform: int = NONE
 
 
 class Area(Row):
@@ -165,6 +167,8 @@ class Passage(Row):
     arrival_patch: int = NONE
     first_way: int  # its travel-time field: a row of `ways` for each cell of its space
     way_unit_m: float
+    step_free_rows: int  # on from there to the field for wheelchairs, if its space has gaps too narrow for them
+    step_free_unit_m: float
     first_detour: int  # the crowd's part of that field: a row for each patch of its space
     first_link: int  # a row of `links` for each passage out of the next space
 

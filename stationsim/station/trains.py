@@ -45,6 +45,10 @@ def trains_of(station: Station, scenario: Scenario, last_arrival_s: float) -> Tr
         if scenario.alarm_s is not None and platform in scenario.evacuation.empty_trains:
             own = _until_emptied(scenario, platform, scenario.alarm_s)
             emptied.append(len(calls) + len(own) - 1)
+        elif scenario.alarm_s is not None and scenario.evacuation.standing_trains == "empty":
+            own = [call for call in scenario.timetable[platform] if call.opens_s <= scenario.alarm_s]
+            if own and _latest_s(own[-1]) > scenario.alarm_s:
+                emptied.append(len(calls) + len(own) - 1)
         closes_s = [-np.inf, *(call.due_s + call.train.dwell for call in own)]
         # An on-time timetable holds, however tight it is.
         gaps_s += [
@@ -78,11 +82,15 @@ def door_weights(call: Call, doors: int) -> Floats:
     return shares
 
 
+def _latest_s(call: Call) -> float:
+    """When it leaves, if it is on time and its dwell stretches as far as it may."""
+    return call.opens_s + (call.train.max_dwell or call.train.dwell)
+
+
 def _until_emptied(scenario: Scenario, platform: str, alarm_s: float) -> list[Call]:
     """The calls up to the train that may still stand at the platform at the alarm, or else comes next."""
     calls, refusal = scenario.timetable[platform], f"{scenario.source}: evacuation.empty_trains"
-    latest_s = [call.opens_s + (call.train.max_dwell or call.train.dwell) for call in calls]
-    last = next((number for number, leaves_s in enumerate(latest_s) if leaves_s > alarm_s), None)
+    last = next((number for number, call in enumerate(calls) if _latest_s(call) > alarm_s), None)
     if last is None:
         raise InputError(f'{refusal}: no train is at "{platform}" at the alarm, or due after it.')
     if calls[last].train.load is None:

@@ -21,7 +21,7 @@ _MOST_WORLDS = 1000
 _MOST_BYTES = 3e9  # under the engine's limit
 _MEMORY_SHARE = 0.25  # of what is free: the host holds copies and results too
 # A world's memory, rounded up from the shipped scenes.
-_BYTES_A_WORLD, _BYTES_A_PERSON, _BYTES_A_M2 = 3e6, 700, 600
+_BYTES_A_WORLD, _BYTES_A_PERSON, _BYTES_A_M2 = 3e6, 850, 800
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from stationsim.results.narrative import DEFAULT_SCENARIO_NOTICE
 from stationsim.results.tables import write_table
 from stationsim.simulation import consecutive_seeds
 from stationsim.studies import wording
-from stationsim.studies.limits import QUEUES, Limit, find_limits, first_of
+from stationsim.studies.limits import QUEUES, Limit, find_limits, find_undecided, first_of
 from stationsim.studies.remedies import rank_remedies
 from stationsim.studies.study import Case, Study, open_study, worst_status
 from stationsim.studies.variant import Variant
@@ -57,7 +57,8 @@ def headroom(
     Without `most`, the search ends at 300, or half as high again as the first runaway queue.
     The table has a row for each, lowest first: its `percent` of the scenario's demand with an interval from `low` to
     `high`, and the `element` that gives way. `table.attrs` has the "answer" in words, the demand that the station
-    "copes" with, and the "remedies". Files are written, and runs stored, only if `out` names a folder.
+    "copes" with, unless that is undecided, and the "remedies". Files are written, and runs stored, only if `out`
+    names a folder.
     """
     check_range("most", 100 if most is None else most, 100, 10_000)
     check_range("tolerance", tolerance, 0.5, 50)
@@ -78,9 +79,10 @@ def headroom(
         search = _Search(study, lambda percent: variant_with(_scaled(usual, percent)), most, tolerance / 100)
         limits = search.run()
         table, ranked = _tabulate(limits), None
-        answer = wording.tell_headroom(limits, list(search.cases), search.refusals, ELEMENTS_TOLD)
+        undecided = find_undecided(search.cases, limits) if limits else None
+        answer = wording.tell_headroom(limits, undecided, list(search.cases), search.refusals, ELEMENTS_TOLD)
         answer += [DEFAULT_SCENARIO_NOTICE] * usual.is_default
-        if limits:
+        if limits and not undecided:
             first = first_of(limits)
             table.attrs["copes"] = dict(zip(("percent", "low", "high"), (first.percent, *first.interval), strict=True))
         if remedies and limits:
@@ -185,7 +187,7 @@ def _tabulate(limits: list[Limit]) -> pd.DataFrame:
                     "percent": limit.percent if limit.failing else math.nan,
                     "low": low,
                     "high": high,
-                    "earliest": min((each.above for each in limit.failing), default=math.nan),
+                    "earliest": limit.earliest,
                     "failing_seeds": len(limit.failing),
                     "seeds": len(limit.brackets),
                     "place": limit.place,

@@ -5,15 +5,15 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from stationsim.results.causes import AT_CAPACITY
 from stationsim.results.seeds import compute_interval
-from stationsim.results.verdict import AT_CAPACITY
+from stationsim.results.verdict import FAIL, PASS, UNDECIDED
 from stationsim.studies.outcome import Outcome
 from stationsim.studies.study import Case
 
 QUEUES = "Queues"
-_LANDMARKS = ("attraction", "count_line")  # they say where a place is, and cannot give way
 
 
 class Test(NamedTuple):
@@ -23,15 +23,14 @@ class Test(NamedTuple):
     name: str
 
 
-class Reading(NamedTuple):
+class Finding(NamedTuple):
+    """How one run fared in one test."""
+
+    outcome: str
     value: float
     limit: float
     place: str
-    element: str  # the feature that the place names, or else the place
-
-    @property
-    def fails(self) -> bool:
-        return not self.value <= self.limit
+    element: str  # the feature that is there, or else words for the floor
 
 
 class Bracket(NamedTuple):
@@ -40,13 +39,14 @@ class Bracket(NamedTuple):
     below: float
     above: float  # infinite if it never failed
     estimate: float
-    failing: Reading | None
+    failing: Finding | None
 
 
 @dataclass(frozen=True)
 class Limit:
     test: Test
     brackets: dict[int, Bracket]  # by seed
+    earliest: float = math.nan  # the lowest demand that any seed failed at, if only by chance
 
     @property
     def percent(self) -> float:
@@ -85,13 +85,34 @@ class Limit:
 
 def find_limits(cases: Mapping[float, Case]) -> list[Limit]:
     """From cases by percent of demand, lowest limit first. A failed run tells nothing, so it narrows no bracket."""
-    readings: dict[int, dict[float, dict[Test, Reading]]] = {}
+    findings: dict[int, dict[float, dict[Test, Finding]]] = {}
     for percent in sorted(cases):
         for seed, outcome in cases[percent].outcomes.items():
-            readings.setdefault(seed, {})[percent] = _read(outcome)
-    tests = dict.fromkeys(test for by_percent in readings.values() for each in by_percent.values() for test in each)
-    limits = [Limit(test, {seed: _bracket(test, own) for seed, own in readings.items()}) for test in tests]
+            findings.setdefault(seed, {})[percent] = _read(outcome)
+    tests = dict.fromkeys(test for by_percent in findings.values() for each in by_percent.values() for test in each)
+    limits = [
+        _limit(test, {seed: {percent: run.get(test) for percent, run in own.items()} for seed, own in findings.items()})
+        for test in tests
+    ]
     return sorted(limits, key=lambda limit: (not limit.failing, limit.percent))
+
+
+def lead_of(limits: list[Limit]) -> Limit:
+    """What a planner would name: of the limits that may be the first, a queue that runs away before its symptoms."""
+    first = limits[0]
+    high = statistics.fmean(each.above for each in first.failing)
+    queues = [each for each in limits if each.test.set == QUEUES and len(each.failing) >= len(first.failing)]
+    return next((each for each in queues if each.interval[0] <= high), first)
+
+
+def find_undecided(cases: Mapping[float, Case], limits: list[Limit]) -> tuple[float, dict[str, Any]] | None:
+    """A demand, and a row of its verdict, that keeps the highest demand without a failure from passing."""
+    for seed, bracket in first_of(limits).brackets.items():
+        tried = [percent for percent in cases if percent < bracket.above and seed in cases[percent].outcomes]
+        for row in cases[max(tried)].outcomes[seed].verdict if tried else ():
+            if row["outcome"] == UNDECIDED:
+                return max(tried), row
+    return None
 
 
 def first_of(limits: list[Limit]) -> Limit:
@@ -103,35 +124,51 @@ def first_of(limits: list[Limit]) -> Limit:
     return Limit(Test("", ""), brackets)
 
 
-def _bracket(test: Test, by_percent: dict[float, dict[Test, Reading]]) -> Bracket:
-    below, passing = 0.0, None
-    for percent, readings in by_percent.items():
-        reading = readings.get(test)  # a criterion that does not apply is not failed
-        if reading and reading.fails:
-            share = 0.5 * bool(below)
-            if passing and reading.limit and math.isfinite(reading.value):
-                share = (reading.limit - passing.value) / (reading.value - passing.value)
-            return Bracket(below, percent, below + share * (percent - below), reading)
-        below, passing = percent, reading
+def _limit(test: Test, by_seed: dict[int, dict[float, Finding | None]]) -> Limit:
+    """A failure below a demand that every seed passed is chance, and no limit. What does not apply is not failed."""
+    percents = sorted({percent for own in by_seed.values() for percent in own})
+    outcomes = {
+        percent: {found.outcome if (found := own[percent]) else PASS for own in by_seed.values() if percent in own}
+        for percent in percents
+    }
+    passed = max((percent for percent in percents if outcomes[percent] == {PASS}), default=0)
+    brackets = {
+        seed: _bracket({percent: found for percent, found in own.items() if percent >= passed}, passed)
+        for seed, own in by_seed.items()
+    }
+    return Limit(test, brackets, next((percent for percent in percents if FAIL in outcomes[percent]), math.nan))
+
+
+def _bracket(by_percent: dict[float, Finding | None], below: float) -> Bracket:
+    passing = None
+    for percent, found in by_percent.items():
+        if found and found.outcome == FAIL:
+            share = 0.5 if below else 1.0
+            # A count that is at its limit says nothing of how near it is to the next whole number.
+            if passing and passing.outcome == PASS and passing.value < found.limit:
+                share = (found.limit - passing.value) / (found.value - passing.value)
+            return Bracket(below, percent, below + share * (percent - below), found)
+        below, passing = percent, found
     return Bracket(below, math.inf, below, None)
 
 
-def _read(outcome: Outcome) -> dict[Test, Reading]:
-    names = sorted(outcome.features, key=len, reverse=True)
-    readings: dict[Test, Reading] = {}
+def _read(outcome: Outcome) -> dict[Test, Finding]:
+    findings: dict[Test, Finding] = {}
     for row in outcome.verdict:
-        place = row["place"]
-        element = next((name for name in names if f"{place},".removeprefix("near ").startswith(f"{name},")), place)
-        if element in outcome.features and outcome.features[element]["kind"] in _LANDMARKS:
-            element = f"the floor near {element}"
         test = Test(row["set"], row["criterion"])
-        if test not in readings or not readings[test].fails:  # two may have one name
-            readings[test] = Reading(row["value"], row["limit"], place, element)
+        is_split = row["measure"] == "runaway_queues"  # into a test for each feature, below
+        if not is_split and (test not in findings or findings[test].outcome != FAIL):  # two may have one name
+            findings[test] = Finding(*(row[key] for key in Finding._fields))
     for name, use in outcome.features.items():
-        cause = "it passes less than its nominal capacity" * (use["peak_use"] < AT_CAPACITY)
-        cause = "its trains do not clear it" if use["kind"] == "platform_edge" else cause
-        readings[Test(QUEUES, name)] = Reading(use["overload"], 1, cause, name)
-    return readings
+        if use["queue_element"] != name:
+            cause = use["queue_place"]
+        elif use["kind"] == "platform_edge":
+            cause = "its trains do not clear it"
+        else:
+            cause = "it passes less than its nominal capacity" if use["peak_use"] < AT_CAPACITY else ""
+        fared = FAIL if use["overload"] > 1 else PASS
+        findings[Test(QUEUES, name)] = Finding(fared, use["overload"], 1, cause, use["queue_element"])
+    return findings
 
 
 def _commonest(names: Iterable[str]) -> str:

@@ -10,11 +10,11 @@ import pandas as pd
 from stationsim.inputs.criteria import Criterion
 from stationsim.recording import Recording
 from stationsim.results.figures import SECONDS_PER_MINUTE, compute_feature_use, count_stranded
+from stationsim.results.places import Place
 from stationsim.results.result import Result
 from stationsim.results.seeds import FIGURE_LABELS, compute_comparable
-from stationsim.results.verdict import judge
+from stationsim.results.verdict import FAIL, UNDECIDED, judge
 from stationsim.studies.batches import Progress, start_batch
-from stationsim.studies.overload import compute_overloads
 from stationsim.studies.variant import Job
 
 LABELS = {
@@ -25,6 +25,7 @@ LABELS = {
     "unfinished": "Unfinished journeys",
     "stranded": "Stuck, trapped or turned back",
     "criteria_failed": "Criteria failed",
+    "criteria_undecided": "Criteria undecided",
 } | FIGURE_LABELS
 SQUARE_KEYS = ["level", "flight", "x", "y"]
 
@@ -56,10 +57,15 @@ class Harvest:
 
     def outcome_of(self, result: Result, end_s: float) -> Outcome:
         verdict, use = judge(result, self.criteria), compute_feature_use(result)
-        figures = _count_everybody(result, end_s) | {"criteria_failed": int((~verdict["passed"]).sum())}
+        figures, outcomes = _count_everybody(result, end_s), verdict["outcome"].tolist()
+        figures |= {"criteria_failed": outcomes.count(FAIL), "criteria_undecided": outcomes.count(UNDECIDED)}
         figures |= compute_comparable(result)
-        use["overload"] = pd.Series(compute_overloads(result, use["people"]), dtype=float)
+        use["overload"] = pd.Series({name: each.ratio for name, each in result.overloads.items()}, dtype=float)
         use = use[["kind", "people", "peak_use", "longest", "person_minutes", "overload"]].fillna(0)
+        heads = [
+            result.overloads[name].place if name in result.overloads else Place(element=name) for name in use.index
+        ]
+        use = use.assign(queue_place=[each.text for each in heads], queue_element=[each.element for each in heads])
         return Outcome(
             result.status,
             figures,

@@ -69,7 +69,7 @@ def write_headroom(study: Study, table: pd.DataFrame, cases: Mapping[float, Case
         limits=_rows(table),
         limits_chart=render_svg(plots.draw_limits(failing, max(cases))) if failing else None,
         charts=charts,
-        is_severe=not limits or table.attrs["copes"]["low"] < 100,
+        is_severe="copes" not in table.attrs or table.attrs["copes"]["low"] < 100,
     )
 
 

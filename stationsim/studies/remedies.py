@@ -1,5 +1,6 @@
 """Simple changes where people queue longest, ranked by the time that they save."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -45,7 +46,10 @@ def rank_remedies(study: Study, baseline: Case, variant_with: Callable[[Changes]
 
 def _suggest(baseline: Case) -> Iterator[tuple[str, Changes]]:
     layout, use = baseline.variant.read().layout, tabulate_features([baseline])
-    use = use[~use["kind"].isin(["platform_edge", "lift"])].sort_values(
+    heads = [(name, each["queue_element"]) for run in baseline.outcomes.values() for name, each in run.features.items()]
+    held_short = Counter(name for name, element in heads if element != name)  # so that enlarging it would not help
+    is_cause = use["feature"].map(held_short) <= len(baseline.outcomes) / 2
+    use = use[is_cause & ~use["kind"].isin(["platform_edge", "lift"])].sort_values(
         "person_minutes", ascending=False, kind="stable"
     )
     use = use[use["person_minutes"] >= max(_LEAST_PERSON_MINUTES, _LEAST_SHARE * use["person_minutes"].max())]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stationsim.inputs.errors import InputError
 from stationsim.recording import Recording, with_files_in
-from stationsim.results.folder import read_result, write_result
+from stationsim.results.folder import folder_name, read_result, write_result
 from stationsim.results.result import Result
 from stationsim.simulation import consecutive_seeds
 from stationsim.studies.batches import Progress, start_batch
@@ -15,10 +15,6 @@ from stationsim.studies.precision import FEWEST_SEEDS, Precision
 from stationsim.studies.runners import Failure, Runner
 from stationsim.studies.store import Store
 from stationsim.studies.variant import Job, Variant, digest
-
-
-def folder_name(seed: int) -> str:
-    return f"seed-{seed}"
 
 
 @dataclass

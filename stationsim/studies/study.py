@@ -15,6 +15,7 @@ from stationsim.options import check_choices
 from stationsim.results.folder import STUDY_FILES
 from stationsim.results.staging import staged
 from stationsim.results.tables import write_table
+from stationsim.results.verdict import FAIL, UNDECIDED
 from stationsim.studies.outcome import LABELS, Harvest, Outcome
 from stationsim.studies.runners import STATUS_RUNS_FAILED, Failure, Runner, open_runner
 from stationsim.studies.store import Store
@@ -127,11 +128,12 @@ def tabulate_criteria(cases: Sequence[Case]) -> pd.DataFrame:
         {"variant": case.name} | row for case in cases for outcome in case.outcomes.values() for row in outcome.verdict
     ]
     keys = ["variant", "set", "criterion", "limit"]
-    table = pd.DataFrame(rows, columns=[*keys, "value", "passed"]).assign(
-        failed=lambda table: table["passed"].eq(False)
-    )
+    table = pd.DataFrame(rows, columns=[*keys, "value", "outcome"])
+    table = table.assign(failed=table["outcome"] == FAIL, undecided=table["outcome"] == UNDECIDED)
     by_criterion = table.groupby(keys, sort=False)
-    return by_criterion.agg(mean=("value", "mean"), failing=("failed", "sum"), runs=("failed", "size")).reset_index()
+    return by_criterion.agg(
+        mean=("value", "mean"), failing=("failed", "sum"), runs=("failed", "size"), undecided=("undecided", "sum")
+    ).reset_index()
 
 
 def tabulate_features(cases: Sequence[Case]) -> pd.DataFrame:

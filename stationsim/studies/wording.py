@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from stationsim.results.narrative import DEFAULT_SCENARIO_NOTICE
 from stationsim.studies.differences import BETTER, TOO_FEW, UNCLEAR, UNFINISHED, WORSE, has_as_many_people
-from stationsim.studies.limits import QUEUES, Limit, Test, first_of
+from stationsim.studies.limits import QUEUES, Limit, Test, first_of, lead_of
 from stationsim.studies.outcome import LABELS
 from stationsim.studies.study import Case
 
@@ -69,7 +69,7 @@ def tell_sweep(table: pd.DataFrame, keys: list[str], cases: Sequence[Case]) -> l
     """The main figures of each variant as a table, with their 95% intervals."""
     first = "unaided_s" if (table["figure"] == "unaided_s").any() else "mean_time_s"
     columns: dict[str, list[str]] = {}
-    for figure in (first, "delay_person_min", "longest_queue", "criteria_failed"):
+    for figure in (first, "delay_person_min", "longest_queue", "criteria_failed", "criteria_undecided"):
         if rows := table[table["figure"] == figure].to_dict("records"):
             columns |= {key: [tell_value(row[key]) for row in rows] for key in keys}
             columns[LABELS[figure]] = [tell_mean(row) for row in rows]
@@ -108,42 +108,60 @@ def name_test(test: Test) -> str:
     return f"The queue at {test.name} stays bounded" if test.set == QUEUES else test.name
 
 
-def tell_demand(limit: Limit) -> str:
+def tell_demand(limit: Limit, rounded: Callable[[float], int] = math.ceil) -> str:
+    """A demand that fails is rounded up, and one that passes down, so that neither is taken for the other."""
     low, high = limit.interval
     if not any(each.below for each in limit.brackets.values()):
         return f"every demand tried, down to {high:.0f}%"
     if math.isinf(high):
-        return f"{limit.percent:.0f}% or more (in {len(limit.failing)} of {len(limit.brackets)} seeds)"
-    return f"{limit.percent:.0f}% ({low:.0f} to {high:.0f})"
+        return f"{rounded(limit.percent)}% or more (in {len(limit.failing)} of {len(limit.brackets)} seeds)"
+    return f"{rounded(limit.percent)}% ({math.floor(low)} to {math.ceil(high)})"
 
 
 def _tell_event(limit: Limit) -> str:
+    if limit.test.set == QUEUES and limit.element != limit.test.name:
+        return f"a queue on the way to {limit.test.name} grows without bound, with its head {limit.place}"
     if limit.test.set == QUEUES:
-        return f"the queue at {limit.test.name} grows without bound" + f" ({limit.place})" * bool(limit.place)
-    where = limit.place if limit.place.startswith(("near ", "level ")) else f"at {limit.place}"
-    return f'"{limit.test.name}" fails' + f" {where}" * bool(limit.place)
+        return f"the queue at {limit.test.name} grows without bound" + (f" ({limit.place})" if limit.place else "")
+    where = f"at {limit.place}" if limit.place == limit.element else limit.place
+    return f'"{limit.test.name}" fails' + (f" {where}" if limit.place else "")
 
 
-def tell_headroom(limits: list[Limit], percents: list[float], refusals: Mapping[float, str], most: int) -> list[str]:
+def tell_headroom(
+    limits: list[Limit],
+    undecided: tuple[float, dict[str, Any]] | None,
+    percents: list[float],
+    refusals: Mapping[float, str],
+    most: int,
+) -> list[str]:
     if not limits:
         return ["No run finished, so the headroom is not known."]
     first, failing, highest = first_of(limits), [limit for limit in limits if limit.failing], max(percents)
-    earliest = min((each.above for each in first.failing), default=math.inf)
-    if not failing:
+    if failing:
+        failing.insert(0, failing.pop(failing.index(lead_of(limits))))
+    earliest = min((limit.earliest for limit in limits if not math.isnan(limit.earliest)), default=math.inf)
+    if undecided:
+        percent, row = undecided
+        lines = [f'The headroom is undecided: at {percent:g}%, "{row["criterion"]}" cannot be judged. {row["reason"]}']
+    elif not failing:
         lines = [f"Copes with every demand tried, up to {first.percent:.0f}%."]
     elif not any(each.below for each in first.brackets.values()):
-        lines = [f"Does not cope even with {earliest:g}% of its demand: {_tell_event(failing[0])}."]
+        lines = [f"Does not cope even with {earliest:g}% of its demand: {_tell_event(limits[0])}."]
     else:
-        lines = [f"Copes up to {tell_demand(first)} of its demand; then {_tell_event(failing[0])}."]
-        lines += [f"One seed or more failed already at {earliest:g}%."] * (earliest < first.interval[0])
+        lines = [f"Copes up to {tell_demand(first, math.floor)} of its demand; then {_tell_event(failing[0])}."]
+    if earliest < first.interval[0]:
+        lines.append(f"One seed or more failed already at {earliest:g}%.")
     elements = list(dict.fromkeys(limit.element for limit in failing if limit.element))
     for ordinal, element in zip(_ORDINALS[:most], elements, strict=False):
-        own = [f"at {tell_demand(limit)} {_tell_event(limit)}" for limit in failing if limit.element == element]
-        lines += [f"  {ordinal} to give way: {element}", *(f"    {each}" for each in own)]
+        own = [limit for limit in limits if limit.failing and limit.element == element]
+        lines += [
+            f"  {ordinal} to fail: {element}",
+            *(f"    at {tell_demand(each)} {_tell_event(each)}" for each in own),
+        ]
     for limit in failing:
         if limit.element not in elements[:most] and limit.test.set != QUEUES:
             lines.append(f"  At {tell_demand(limit)} {_tell_event(limit)}")
-    lines += [f"  Nothing else gives way up to {highest:g}%."] * (0 < len(elements) < most)
+    lines += [f"  Nothing else fails up to {highest:g}%."] * (0 < len(elements) < most)
     if higher := [percent for percent in refusals if percent > highest]:
         lines.append(f"At {min(higher):g}% the scenario is refused: {refusals[min(higher)]}")
     return lines
@@ -151,7 +169,7 @@ def tell_headroom(limits: list[Limit], percents: list[float], refusals: Mapping[
 
 def tell_remedies(table: pd.DataFrame, percent: float) -> list[str]:
     if table.empty:
-        return [f"At {percent:g}% there is no queue that a simple remedy would shorten."]
+        return [f"At {percent:g}% none of the simple remedies fits a place where people queue."]
     lines = [f"Remedies at {percent:g}%, by the person-minutes that they save:"]
     for row in table.to_dict("records"):
         saved = f"{tell_number(row['saved_person_min'], ',.0f')} ({tell_interval(row, ',.0f')}), " * bool(row["pairs"])

@@ -24,7 +24,7 @@ def people(**counts):
 def make_result(street="Street", gates="Gates", platform="Northbound", **changes):
     """The sample, with any table or key of the summary replaced."""
     summary = {
-        "format": 2,
+        "format": 3,
         "partial": False,
         "people": people(),
         "last_exit_s": 110.0,
@@ -46,6 +46,7 @@ def make_result(street="Street", gates="Gates", platform="Northbound", **changes
         "evacuation": None,
         "hazards": [],
         "stranded": [],
+        "doubts": [],
         "inputs": {"layout": {"features": []}, "scenario": {"end": 120}, "model": {"name": "commuter"}},
     }
     times = range(0, 121, 30)
@@ -68,7 +69,9 @@ def make_result(street="Street", gates="Gates", platform="Northbound", **changes
         "crossings": table(
             "crossings", [(gates, 0, 5.0, 1), (gates, 1, 15.0, 1), (gates, 2, 50.0, -1), (gates, 3, 105.0, -1)]
         ),
-        "trains": table("trains", [(platform, 40.0, 1, 2, 0, 0, 40.0), (platform, 100.0, 1, 0, 0, 0, 100.0)]),
+        "trains": table("trains", [(platform, 40.0, 1, 2, 0, 0, 40.0), (platform, 100.0, 1, 0, 0, 0, 100.0)]).assign(
+            headway_s=60
+        ),
         "actions": table("actions"),
         "occupancy": table("occupancy", zip(times, [1, 2, 0, 0, 0], [0] * 5, strict=True)),
         "queues": table("queues", [(t, gates, queue, 0) for t, queue in zip(times, [1, 2, 0, 0, 0], strict=True)]),
@@ -79,6 +82,9 @@ def make_result(street="Street", gates="Gates", platform="Northbound", **changes
         "density": table(
             "density", [(0, "", x, y, 1.0, x / 10, x / 3, 1.0, 0.0, x / 10, 0, "walkway", "force") for x, y in squares]
         ),
+        "crowding": table("crowding", [(120, "walkway", 0.55, 0, "", 5.5, 0.5), (120, "queue", 0.55, 0, "", 5.5, 0.5)]),
+        "zones": table("zones"),
+        "waits": table("waits"),
         "plan": {"type": "FeatureCollection", "features": plan},
         "trajectories": None,
     }

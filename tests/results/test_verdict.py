@@ -6,9 +6,10 @@ import pytest
 
 from stationsim import InputError
 from stationsim.inputs.criteria import read_criteria
+from stationsim.results.causes import rank_places
 from stationsim.results.figures import compute_feature_use
 from stationsim.results.service import LETTERS, compute_levels_of_service
-from stationsim.results.verdict import judge, rank_places
+from stationsim.results.verdict import judge
 from tests.inputs.plans import box, line
 from tests.results.sample import make_result, people, table
 from tests.scenes import Scene, corridor, crowd, event, flight, flow, room_with_neck, train, two_levels

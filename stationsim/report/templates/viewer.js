@@ -25,7 +25,7 @@
       return values;
     };
     const all = { id: column(Int32Array), x: column(Uint16Array), y: column(Uint16Array), level: column(Int16Array),
-      regime: column(Uint8Array), density: column(Uint8Array) };
+      regime: column(Uint8Array), felt: column(Uint8Array), density: column(Uint8Array) };
     if (hasForces) Object.assign(all, { fx: column(Int8Array), fy: column(Int8Array) });
     const people = scene.groups.type.of.length, lastX = new Uint16Array(people), lastY = new Uint16Array(people);
     for (let row = 0, id = 0; row < points; row++) {
@@ -56,7 +56,7 @@
   const metres = (units, axis) => scene.corner[axis] + units * scene.unit;
   const pixelX = (x) => canvas.width / 2 + (x - view.x) * view.scale;
   const pixelY = (y) => canvas.height / 2 - (y - view.y) * view.scale;
-  const shade = (density) => `rgba(213, 94, 0, ${Math.min(density / 6, 0.8)})`;
+  const shade = (density) => `rgba(213, 94, 0, ${Math.min(density / 5, 0.8)})`;
   const level = () => Number($("level").value);
   const pathsOf = ({ type, coordinates }) => ({ Polygon: coordinates, LineString: [coordinates], Point: [[coordinates]] })[type];
   const onLevel = () => scene.plan.filter((feature) => feature.properties.level === level());
@@ -164,7 +164,7 @@
     for (const frame of frames) {
       const row = search(frame.id.length, (index) => frame.id[index], chosen), last = track.at(-1);
       if (frame.id[row] !== chosen) continue;
-      const at = { t: frame.t, x: metres(frame.x[row], 0), y: metres(frame.y[row], 1), level: frame.level[row] / 100, density: frame.density[row] / 10 };
+      const at = { t: frame.t, x: metres(frame.x[row], 0), y: metres(frame.y[row], 1), level: frame.level[row] / 100, density: frame.density[row] / 10, felt: frame.felt[row] / 10 };
       at.speed = last ? Math.hypot(at.x - last.x, at.y - last.y) / (at.t - last.t) : 0;
       track.push(at);
     }
@@ -176,7 +176,7 @@
     if (!track.length) return;
     const current = track[search(track.length, (index) => track[index].t, now)], first = track[0].t, span = track.at(-1).t - first || 1;
     for (const figure of $("person").querySelectorAll("figure")) {
-      const name = figure.dataset.curve, value = (at) => at[name] ?? factor(name.replace("table-", ""), at.density);
+      const name = figure.dataset.curve, value = (at) => at[name] ?? factor(name.replace("table-", ""), at.felt);
       const top = Math.max(1, ...track.map(value)), place = (at) => `${100 * (at.t - first) / span},${29 - 28 * value(at) / top}`;
       figure.querySelector("polyline").setAttribute("points", track.map(place).join(" "));
       figure.querySelector("path").setAttribute("d", `M${100 * (current.t - first) / span} 0v30`);
@@ -185,7 +185,7 @@
   }
 
   function showKey() {
-    const shades = $("density").checked ? [1, 2, 4].map((density) => [`${density} a m²`, shade(density)]) : [];
+    const shades = $("density").checked ? [1, 2, 4].map((density) => [`${density} people/m²`, shade(density)]) : [];
     $("key").replaceChildren(...[...colouring().key, ...shades].map(([name, colour]) => {
       const entry = Object.assign(document.createElement("span"), { className: "key" }), swatch = document.createElement("i");
       swatch.style.background = colour;

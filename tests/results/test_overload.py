@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from stationsim.studies.overload import compute_overloads, explained_by_chance, standing_rise, steady_window_s
+
 from tests.results.sample import make_result, table
 
 PER_S = 100 / 60
