@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 SYNC := $(UV) sync --locked --inexact --python $(PYTHON)
 
-.PHONY: help setup run test test-gpu lint ci bench stress validate notebooks peer
+.PHONY: help setup run test test-gpu lint ci bench stress verdicts validate notebooks peer
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ bench: $(UV) ## Time stationsim beside JuPedSim; DEVICE=gpu for a GPU
 
 stress: setup ## Run 1,000 generated stations
 	$(BIN)/python -m validation.stress
+
+verdicts: setup ## Hold the verdict to its properties on 300 generated stations
+	$(BIN)/python -m validation.verdicts
 
 validate: setup ## Compare the models with measurements, and run the verification suite
 	$(BIN)/stationsim validate recordings --out results/recordings

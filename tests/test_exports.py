@@ -99,7 +99,11 @@ def test_a_rebuilt_report_takes_other_criteria_and_keeps_the_results(folder, tmp
         '[[criterion]]\nname = "Nearly empty"\nmeasure = "walkway_density"\nlimit = 0.01'
     )
     before = {path: path.read_bytes() for path in folder.rglob("*.*") if path.suffix in (".csv", ".parquet")}
+    del before[folder / "verdict.csv"]
     page = stationsim.make_report(folder, criteria=tmp_path / "own.toml").read_text(encoding="utf-8")
+    result = stationsim.read_result(folder)
+    assert result.summary["verdict"] == "fail"
+    assert result.verdict.query("outcome == 'fail'")["criterion"].tolist() == ["Nearly empty"]
     assert "Nearly empty" in page
     assert "does not cope" in page
     assert stationsim.make_report(folder).read_text(encoding="utf-8") == page

@@ -19,6 +19,7 @@ from stationsim.inputs.layout import read_layout
 from stationsim.inputs.model import read_model
 from stationsim.inputs.scenario import read_scenario
 from stationsim.report.page import write_report
+from stationsim.results.verdict import judge
 
 FIRST = Path(__file__).parent / "formats" / "1"
 
@@ -74,3 +75,22 @@ def test_a_result_of_format_2_keeps_every_value_and_gives_its_report_with_replay
     page = stationsim.make_report(folder).read_text(encoding="utf-8")
     assert "Out in a second" in page and 'id="viewer-frames"' in page
     assert stationsim.make_report(folder, criteria=FIRST / "criteria.toml").read_text(encoding="utf-8") == page
+    assert (folder / "summary.json").read_bytes() == (FIRST.parent / "2" / "result" / "summary.json").read_bytes()
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_what_an_earlier_format_did_not_record_is_undecided(version):
+    verdict = judge(stationsim.read_result(FIRST.parent / version / "result"), read_criteria(["fruin", "london"]))
+    outcomes = verdict.set_index("measure")["outcome"]
+    assert outcomes["stranded"] == "pass"
+    assert set(outcomes[["runaway_queues", "queue_density", "queue_wait_s", "gate_flow"]]) == {"undecided"}
+
+
+def test_a_result_of_format_3_keeps_every_value_and_its_verdict(tmp_path):
+    folder = shutil.copytree(FIRST.parent / "3" / "result", tmp_path / "result")
+    result = stationsim.read_result(folder)
+    for path in folder.glob("*.csv"):
+        stored = pd.read_csv(path).dropna(axis=1)
+        pd.testing.assert_frame_equal(getattr(result, path.stem)[stored.columns], stored, check_dtype=False)
+    assert judge(result, read_criteria())["outcome"].tolist() == result.verdict["outcome"].tolist()
+    assert 'id="viewer-frames"' in stationsim.make_report(folder).read_text(encoding="utf-8")

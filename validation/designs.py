@@ -1,6 +1,6 @@
 """Random stations that are loaded near their limits, and the changes that a verdict must answer to, or ignore.
 
-A street hall leads through gates, a passage or a doorway to an inner hall, and by flights to a platform or a lower hall.
+A street hall leads through gates, a passage or a doorway to an inner hall, and by flights to a platform or a hall.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ class Design:
     outward: float
     # The changes.
     growth: float = 1.0
-    speed_mps: float = 1.34
+    pace: float = 1.0  # times the usual speeds
     is_closed: bool = False
     degrees: float = 0.0
     shift: tuple[float, float] = (0.0, 0.0)
@@ -65,7 +65,7 @@ HARDER: dict[str, Change] = {
     "a narrower barrier": lambda design, _: replace(design, barrier_m=design.barrier_m - 0.6),
     "a narrower stair": lambda design, random: replace(design, stair_m=design.stair_m * random.uniform(0.6, 0.85)),
     "a closed way": lambda design, _: replace(design, is_closed=bool(design.second_flight)),
-    "a slower crowd": lambda design, random: replace(design, speed_mps=random.uniform(0.95, 1.2)),
+    "a slower crowd": lambda design, random: replace(design, pace=random.uniform(0.7, 0.9)),
 }
 ALIKE: dict[str, Change] = {
     "moved": lambda design, random: replace(design, shift=tuple(random.uniform(0, 1000, 2))),

@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from stationsim import Simulation
 from stationsim.inputs.criteria import read_criteria
+from stationsim.inputs.model import DEFAULT_MODEL, read_model
 from stationsim.results.verdict import ALWAYS_SET, FAIL, PASS, judge, worst_outcome
 from validation.designs import ALIKE, HARDER, Design, generate, scene_of
 
@@ -25,17 +26,18 @@ FEW_SEEDS, MANY_SEEDS = 3, 16
 TOLERANCE = 0.08  # of the value, or of half its limit if that is more: nobody minds whether a wait is 2 s or 3
 _STANDARD_ERRORS = {FEW_SEEDS: 1, MANY_SEEDS: 3}
 _RISK = {FEW_SEEDS: 0.5, MANY_SEEDS: 0.01}
+_MODEL = read_model(DEFAULT_MODEL)
 _PRESETS = ("fruin", "nfpa130", "london")
 
 
 @lru_cache(maxsize=8)
 def verdicts_of(design: Design, seeds: int) -> pd.DataFrame:
     scene, limits = scene_of(design), read_criteria(_PRESETS)
-    overrides = {"model.people.free_speed_mps": design.speed_mps}
-    overrides |= {
-        f"model.flights.stair_{way}_mps": usual * design.speed_mps / 1.34
-        for way, usual in (("up", 0.61), ("down", 0.694))
-    }
+    speeds_mps = {"people.free_speed_mps": _MODEL.people.free_speed_mps}
+    speeds_mps |= {f"flights.{name}": getattr(_MODEL.flights, name) for name in ("stair_up_mps", "stair_down_mps")}
+    overrides = {f"model.{name}": design.pace * usual for name, usual in speeds_mps.items()}
+    # In a mirror, people who kept right keep left.
+    overrides["model.force.keep_side"] = _MODEL.force.keep_side * (-1 if design.is_mirrored else 1)
     simulation = Simulation(scene.layout, scene.scenario, seeds=seeds, overrides=overrides, device="cpu")
     simulation.step(simulation.end_s)
     return pd.concat([judge(simulation.result(seed), limits).assign(seed=seed) for seed in range(seeds)])

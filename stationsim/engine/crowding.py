@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from stationsim.engine.memory import Memory
 from stationsim.options import PEAK_S
@@ -44,6 +45,10 @@ class Crowding:
             np.flatnonzero(each)
             for each in (uses == "walkway", uses == "stair", np.isin(uses, ("walkway", "queue", "platform")))
         ]
+        stairs = station.tables["patches"][self._patches[1]]
+        self._flight = np.unique(stairs["space"], return_inverse=True)[1]
+        shares = stairs["floor_m2"] / np.bincount(self._flight, stairs["floor_m2"])[self._flight]
+        self._flight_means = csr_array((shares, (self._flight, np.arange(len(stairs))))) if len(stairs) else None
         empty = np.zeros((2, len(uses), memory.worlds), np.float32)
         self._sums = deque([empty] * (PEAK_S // STEP_S), PEAK_S // STEP_S)
         self._worst = Worst(*np.zeros((4, *empty.shape[1:]), np.float32))
@@ -74,6 +79,8 @@ class Crowding:
             everybody = states["person_seconds"]
             sums = np.stack([self._smoothing(each.T) for each in (everybody, everybody - states["queueing_seconds"])])
             density, walking = (sums - self._sums[0]) / PEAK_S
+            if self._flight_means is not None:  # a stair is judged whole, as its flow per metre is
+                density[self._patches[1]] = (self._flight_means @ density[self._patches[1]])[self._flight]
             worst = Worst(
                 np.maximum(self._worst.density, density),
                 np.maximum(self._worst.walking, walking),

@@ -31,7 +31,11 @@ def serve_feature(world: View, number: int):
     elif feature.landing_patch != NONE:
         is_held = is_held_by_landing(world, feature, state)
 
-    for meter_number in range(feature.first_meter, feature.end_meter):
+    # The lanes of a wide entrance share one line outside, so whichever came first would let nearly everybody in.
+    meters = feature.end_meter - feature.first_meter
+    first = ti.cast(chance(world, ENTRY, number, -1 - clock.age) * meters, int)
+    for step in range(meters):
+        meter_number = feature.first_meter + (first + step) % meters
         meter, turns = world.meters[meter_number], world.meter_states[meter_number]
         # Unused turns are not saved up.
         turns.busy_s = ti.max(turns.busy_s - clock.step_s, -clock.step_s)

@@ -2,7 +2,7 @@
 
 import taichi as ti
 
-from stationsim.engine.maths import clamp, length
+from stationsim.engine.maths import clamp, dot
 from stationsim.engine.memory import View
 from stationsim.engine.state import ROUND_MS
 from stationsim.station.rows import NONE
@@ -16,7 +16,7 @@ _WALKING = 0.6
 def queueing_share(world: View, person: View) -> float:
     """Of somebody's time: 0 while they walk, and 1 while they stand."""
     pace = ti.select(person.passage == NONE, 1, world.passages[ti.max(person.passage, 0)].pace)
-    return clamp(1 - length(person.velocity) / (_WALKING * pace * person.free_mps), 0, 1)
+    return clamp(1 - dot(person.velocity, person.heading) / (_WALKING * pace * person.free_mps), 0, 1)
 
 
 @ti.func

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stationsim.results.figures import count_stranded
+from stationsim.results.figures import compute_feature_use, count_stranded
 from stationsim.results.measures import UNRECORDED
 from stationsim.results.narrative import format_time
 from stationsim.results.period import Period
@@ -19,6 +19,7 @@ from stationsim.results.reading import Reading
 if TYPE_CHECKING:
     from stationsim.results.result import Result
 
+_SIZES, _BUSY = {"width", "count", "capacity"}, 0.5
 # The name of each, and the form of its value.
 ALWAYS = {
     "stranded": ("Nobody is stuck in a jam, trapped or turned back", "{:,.0f}"),
@@ -29,6 +30,7 @@ ALWAYS = {
     "partial": ("The run went on to its end", ""),
     "warm_up": ("The run goes on past its warm-up", ""),
     "plan_slips": ("The plan has no slip that flatters the run", ""),
+    "assumed_sizes": ("No busy feature has an assumed size", ""),
     "without_train": ("Everybody who is bound for a train gets one", ""),
     "train_loads": ("The load of the trains is known", ""),
     "narrow_ways_in": ("Everybody who needs a step-free way can come in", ""),
@@ -52,8 +54,9 @@ def read_always(result: Result, whole: Period) -> Iterator[tuple[str, Reading, P
     if summary["partial"]:
         stopped = format_time(summary["simulated_s"], summary["start_clock_s"])
         yield "partial", Reading.unknown(f"It had only got as far as {stopped}."), whole
-    for measure in dict.fromkeys(each["measure"] for each in summary["doubts"]):
-        yield measure, _doubted(result, [each for each in summary["doubts"] if each["measure"] == measure]), whole
+    doubts = [*summary["doubts"], *_assumed_sizes(result)]
+    for measure in dict.fromkeys(each["measure"] for each in doubts):
+        yield measure, _doubted(result, [each for each in doubts if each["measure"] == measure]), whole
 
 
 def _stranded(result: Result, count: int, states: tuple[str, ...]) -> Reading:
@@ -82,6 +85,24 @@ def _full_landings(result: Result) -> Reading:
     values = np.full(len(hazards), round(sum(each["seconds"] for each in hazards), 1))
     times_s = np.array([each["first_s"] for each in hazards])
     return Reading(values, times_s, lambda number: result.places.feature(hazards[number]["feature"]))
+
+
+def _assumed_sizes(result: Result) -> Iterator[dict[str, Any]]:
+    """An import marks what it had to guess. A guess matters where half of the capacity that it gives is used."""
+    guessed = {
+        str(properties.get("name")): ", ".join(sorted(sizes))
+        for feature in result.summary["inputs"]["layout"].get("features", [])
+        for properties in [feature.get("properties") or {}]
+        if (sizes := _SIZES.intersection(str(properties.get("assumed")).split(", ")))
+    }
+    if guessed:
+        use = compute_feature_use(result)["peak_use"].reindex(list(guessed)).sort_values(ascending=False)
+        for name, share in use[use > _BUSY].items():
+            reason = (
+                f'The import assumed the {guessed[str(name)]} of "{name}", which ran at {share:.0%} of its capacity.'
+            )
+            advice = 'Give the real figure, and take it out of the feature\'s "assumed".'
+            yield {"measure": "assumed_sizes", "reason": f"{reason} {advice}", "feature": name}
 
 
 def _doubted(result: Result, doubts: list[dict[str, Any]]) -> Reading:

@@ -42,9 +42,18 @@ def _explain(result: Result, name: str, use: dict[Any, Any], flows: pd.DataFrame
     when = f"The queue reached {queue.max():,.0f} at {format_time(peak_s, clock_s)}"
     if lasted_s:
         when += f", and was {LONG_QUEUE} or more for {format_duration(lasted_s)} in all"
-    waits = result.waits[(result.waits["feature"] == name) & (result.waits["t_end"] > result.summary["warm_up_s"])]
+    waits = _waits_on_the_way(result, name, use["kind"])
     parts = (_state(result, name, use, peak_s, flows), _riders(result, waits, peak_s), _held_short(result, name, waits))
     return first_s, lasted_s, " ".join([f"{when}.", *filter(None, parts)])
+
+
+def _waits_on_the_way(result: Result, name: str, kind: str) -> pd.DataFrame:
+    """A queue goes on across a one-way line, and is recorded at the portal beyond it."""
+    waits = result.waits[result.waits["t_end"] > result.summary["warm_up_s"]]
+    if kind != "one_way":
+        return waits[waits["feature"] == name]
+    crossed = waits.merge(result.crossings.loc[result.crossings["feature"] == name, ["id", "t"]], on="id")
+    return crossed[(crossed["t_start"] <= crossed["t"]) & ~(crossed["t_passed"] < crossed["t"])]
 
 
 def _state(result: Result, name: str, use: dict[Any, Any], peak_s: float, flows: pd.DataFrame) -> str:

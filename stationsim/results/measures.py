@@ -41,7 +41,7 @@ def _density(result: Result, period: Period, scale: str) -> Reading | None:
 
     def place_of(number: int) -> Place:
         level, x, y, flight = windows[["level", "x", "y", "flight"]].iloc[number]
-        return Place(flight, level, x, y, flight) if flight else result.places.floor(level, x, y)
+        return result.places.feature(flight) if flight else result.places.floor(level, x, y)
 
     densities = windows["density"].to_numpy(float)
     own_mean = densities.max() * PEAK_S / max(period.length_s, 1)

@@ -22,9 +22,9 @@ class Border(Row):
 def find_borders(rasters: list[Raster], spaces: Table, passages: Table, features: Table) -> Table:
     """Within each space, and across the gates and one-way lines that cut a floor into spaces."""
     borders = [
-        Border.table(len(cells), first=first + start, second=second + start, width_m=CELL_M * cells)
+        Border.table(len(first), first=first + start, second=second + start, width_m=width_m)
         for raster, start in zip(rasters, spaces["first_patch"], strict=True)
-        for first, second, cells in (raster.patch_borders[side] for side in ("east", "north"))
+        for first, second, width_m in [raster.patch_borders]
     ]
     kinds = features["kind"][passages["feature"]]
     is_first_sense = (passages["sense"] == 1) | (passages["back"] == NONE)

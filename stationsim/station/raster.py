@@ -148,36 +148,44 @@ class Raster:
         return self.patch_of_cell[self.cell_at(points)]
 
     @cached_property
-    def patch_borders(self) -> dict[str, tuple[Ints, Ints, Ints]]:
-        """For each side: patches, their neighbours there, and the cells along that border, narrowest first."""
-        patch, count, borders = self.patch_of_cell, len(self._patch_tiles), dict[str, tuple[Ints, Ints, Ints]]()
+    def patch_nodes(self) -> Table:
+        patch = self.patch_of_cell
+        count = len(self._patch_tiles)
+        links = {}
         for name in _STEPS:
             beside = patch[self.cell_nodes[name]]
             border = beside != patch
-            pairs, cells = np.unique(patch[border].astype(np.int64) * count + beside[border], return_counts=True)
-            order = np.argsort(cells, kind="stable")
-            borders[name] = pairs[order] // count, pairs[order] % count, cells[order]
-        return borders
-
-    @cached_property
-    def patch_nodes(self) -> Table:
-        count, links = len(self._patch_tiles), {}
-        for name, (patch, beside, _) in self.patch_borders.items():
+            pairs, widths = np.unique(patch[border].astype(np.int64) * count + beside[border], return_counts=True)
+            pairs = pairs[
+                np.argsort(widths, kind="stable")
+            ]  # where a side has two neighbours, the wider is written last
             links[name] = np.arange(count)
-            links[name][patch] = beside  # where a side has two neighbours, the wider is written last
+            links[name][pairs // count] = pairs % count
         return Node.table(count, mirror=_mirror(self._patch_tiles[:, 1]), **links)
 
-    @cached_property
+    @property
     def patches(self) -> Table:
+        floor_m2, weighted_m2, _ = self._shared_out
+        centres = self.frame.corner + self._patch_tiles + 0.5
+        return Patch.table(len(centres), centre=centres, floor_m2=floor_m2, weighted_m2=weighted_m2)
+
+    @property
+    def patch_borders(self) -> tuple[Ints, Ints, Floats]:
+        """Pairs of neighbours, and the mean width of the floor between their centres. A pair may come in two parts."""
+        beside = np.stack([self.patch_nodes[name] for name in _STEPS])
+        side, patch = np.nonzero((beside != np.arange(beside.shape[1])) & (self._shared_out[2] > 0))
+        return patch, beside[side, patch], self._shared_out[2][side, patch]
+
+    @cached_property
+    def _shared_out(self) -> tuple[Floats, Floats, Floats]:
         count = len(self._patch_tiles)
-        floor_m2, weighted_m2 = np.zeros(count), np.zeros(count)
+        sums = np.zeros(count), np.zeros(count), np.zeros((len(_STEPS), count))
         rows, columns = self.frame.pixels
         for first in range(0, rows, band := _BAND_PIXELS // columns):
-            self._share_out(slice(first, first + band), floor_m2, weighted_m2)
-        centres = self.frame.corner + self._patch_tiles + 0.5
-        return Patch.table(count, centre=centres, floor_m2=floor_m2, weighted_m2=weighted_m2)
+            self._share_out(slice(first, first + band), *sums)
+        return sums
 
-    def _share_out(self, rows: slice, floor_m2: Floats, weighted_m2: Floats) -> None:
+    def _share_out(self, rows: slice, floor_m2: Floats, weighted_m2: Floats, between_m2: Floats) -> None:
         """Floor is shared out among patches just as people are, so that an even crowd has an even density."""
         # A wall cuts through pixels. Counting them whole or not at all would be 10% off in a passage 2 m wide.
         covered = np.clip(0.5 + np.where(self.inside[rows], 1, -1) * self.clearance_m[rows] / CELL_M, 0, 1)
@@ -191,6 +199,10 @@ class Raster:
         for base, share_m2 in ((patch, area_m2 * (1 - abs(x))), (beside, area_m2 * abs(x))):
             np.add.at(weighted_m2, base, share_m2 * (1 - abs(y)))
             np.add.at(weighted_m2, np.where(y > 0, links["north"][base], links["south"][base]), share_m2 * abs(y))
+            np.add.at(between_m2.ravel(), (2 + (y <= 0)) * len(floor_m2) + base, share_m2)
+        above = np.where(y > 0, links["north"][patch], links["south"][patch])
+        for base, share_m2 in ((patch, area_m2 * (1 - abs(y))), (above, area_m2 * abs(y))):
+            np.add.at(between_m2.ravel(), (x <= 0) * len(floor_m2) + base, share_m2)
 
     @property
     def patch_places(self) -> Floats:

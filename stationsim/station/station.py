@@ -93,7 +93,7 @@ class Station:
 
     @cached_property
     def smoothing(self) -> Smoothing:
-        return Smoothing(self.tables["patches"], self.borders)
+        return Smoothing(self.tables["patches"], self.borders, self.patch_places)
 
     @cached_property
     def is_on_floor(self) -> Mask:

@@ -26,7 +26,7 @@ def test_the_times_to_each_goal_equal_dijkstras():
     passages, spaces, links = (
         world.station.tables["passages"],
         world.station.tables["spaces"],
-        world.read("links")["value"],
+        world.read("links")["seconds"],
     )
     graph = np.full((len(passages), len(passages)), np.inf)
     for number, passage in enumerate(passages):
@@ -157,6 +157,15 @@ def test_a_full_landing_holds_the_escalator_and_is_a_hazard():
     (hazard,) = result.summary["hazards"]
     assert (hazard["feature"], hazard["kind"]) == ("escalator", "full landing")
     assert hazard["seconds"] > 30
+
+
+def test_a_rider_who_slows_behind_another_on_an_open_landing_is_no_hazard():
+    mixed = {
+        "mix": {"commuter": 8, "elderly": 1, "luggage": 1},
+        "crowd": [{"zone": "lower", "count": 250, "to": "upper street"}],
+    }
+    for result in Scene(two_levels(flight("escalator", 6, speed=0.75, walking_share=0.3)), mixed).run_seeds(4):
+        assert result.summary["hazards"] == []
 
 
 def test_an_evacuation_stops_arrivals_and_trains_and_sends_everybody_to_the_street():

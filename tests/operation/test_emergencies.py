@@ -98,10 +98,12 @@ def test_gates_open_at_the_alarm(rule, per_minute):
 
 
 @pytest.mark.parametrize("alarm_s", [110, 160])
-def test_the_train_at_the_platform_or_else_the_next_is_emptied_if_told_to(alarm_s):
+def test_the_train_at_the_platform_is_emptied_or_else_the_next_if_told_to(alarm_s):
     trains = [{"platform": "line", "first": 0, "headway": 100, "count": 5, "capacity": 500, "load": 200, "alight": 20}]
     scenario = {"train": trains, "event": [ALARM | {"at": alarm_s}]}
-    assert Scene(halt(), scenario).run().trains["alighted"].tolist() == [20, 20]
+    assert Scene(halt(), scenario).run().trains["alighted"].tolist() == [20, 200 if alarm_s < 130 else 20]
+    leaving = Scene(halt(), scenario | {"evacuation": {"standing_trains": "leave"}}).run()
+    assert leaving.trains["alighted"].tolist() == [20, 20]
     result = Scene(halt(), scenario | {"evacuation": {"empty_trains": "line"}}).run()
     assert result.trains["alighted"].tolist() == ([20, 200] if alarm_s < 130 else [20, 20, 200])
     assert result.trains["load_out"].iloc[-1] == 0
@@ -207,8 +209,9 @@ def test_boarding_stops_at_the_alarm_and_a_train_that_stands_longer_is_the_one_e
     series = {"platform": "line", "times": [10, 400], "dwell": 20, "max_dwell": 90, "load": 100, "capacity": 300}
     scenario = {"crowd": [{"zone": "platform", "count": 100, "to": "line"}], "train": [series]}
     scenario["event"] = [ALARM | {"at": 40}]
-    assert Scene(halt(1), scenario).run().journeys.query("exit == 'line'")["t_out"].max() <= 40
-    emptied = Scene(halt(1), scenario | {"evacuation": {"empty_trains": "line"}}).run()
+    leaving = Scene(halt(1), scenario | {"evacuation": {"standing_trains": "leave"}}).run()
+    assert leaving.journeys.query("exit == 'line'")["t_out"].max() <= 40
+    emptied = Scene(halt(1), scenario).run()
     assert emptied.trains[["t", "alighted", "boarded"]].to_numpy().tolist() == [[10, 100, 0]]
 
 

@@ -81,7 +81,7 @@ def test_a_wheelchair_user_is_not_crowded_out_of_a_busy_lift():
     for result in Scene(stacked(lift()), {"crowd": [going(3, **WHEELCHAIRS), going(20)], "flow": [stream]}).run_seeds(
         4
     ):
-        assert result.journeys.query("type == 'wheelchair'")["t_out"].max(skipna=False) < 300
+        assert result.journeys.query("type == 'wheelchair'")["t_out"].max(skipna=False) < stream["end"]
 
 
 def test_wheelchair_users_pass_only_the_wide_gate():

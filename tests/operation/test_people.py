@@ -76,8 +76,9 @@ def test_a_share_queues_for_machines_that_serve_at_their_rate(regime):
 def test_service_times_have_their_mean_and_spread():
     crowd = [{"zone": "all", "count": 150, "to": "east"}]
     errand = [{"service": "tickets", "share": 1, "from": "all"}]
-    result = Scene(machines(service_time=20, service_sd=6), {"crowd": crowd, "errand": errand, "end": 4000}).run()
-    assert_everybody_left(result, 150)
+    scene = Scene(machines(service_time=20, service_sd=6), {"crowd": crowd, "errand": errand, "end": 4000})
+    for result in scene.run_seeds(4):  # in most seeds, those who wait come to wall in somebody who is called
+        assert_everybody_left(result, 150)
     times_s = np.diff(crossed(result, "tickets")["t"])
     assert times_s.mean() == pytest.approx(20, rel=0.1) and times_s.std() == pytest.approx(6, rel=0.25)
 

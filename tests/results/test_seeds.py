@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stationsim.inputs.criteria import Criterion
-from stationsim.results.seeds import SeedResults, describe_seeds, summarise_seeds
+from stationsim.results.seeds import SeedResults, describe_seeds, judge_seeds, summarise_seeds
 from tests.results.sample import make_result, people
 
 
@@ -39,6 +39,13 @@ def test_the_interval_is_students():
 
 def test_each_criterion_gets_the_number_of_seeds_that_fail_it():
     results = [make_result(), make_result(seed=2, people=people(left=3, inside=1, stuck=1)), make_result(seed=3)]
-    summary = summarise_seeds(results, [("Own", Criterion(name="Sparse", measure="walkway_density", limit=0.1))])
-    assert [each["failing_seeds"] for each in summary["criteria"]] == [1, 3]
-    assert "Fails in 3 of 3:      Sparse" in describe_seeds(SeedResults(results, summary))
+    results = SeedResults(results, summarise_seeds(results))
+    verdict = judge_seeds(results, [("Own", Criterion(name="Sparse", measure="walkway_density", limit=0.1))])
+    assert verdict.set_index("measure")["failing_seeds"].to_dict() == {
+        "stranded": 1,
+        "runaway_queues": 0,
+        "walkway_density": 3,
+    }
+    assert verdict["seed"].iloc[0] == 2
+    assert "Fails in 3 of 3:         Sparse" in describe_seeds(results)
+    assert results.summary["verdict"] == "fail"

@@ -1,168 +1,188 @@
-"""The report's figures, on scenes whose answers are known by hand."""
+"""The three outcomes, evacuations, and the one verdict that every command gives."""
 
-import math
+import json
 
+import pandas as pd
 import pytest
 
+import stationsim
 from stationsim import InputError
+from stationsim.cli import main
 from stationsim.inputs.criteria import read_criteria
-from stationsim.results.causes import rank_places
-from stationsim.results.figures import compute_feature_use
-from stationsim.results.service import LETTERS, compute_levels_of_service
-from stationsim.results.verdict import judge
 from tests.inputs.plans import box, line
+from tests.results.judging import failing, gated, outcome_of, platform, stream, value_of, verdict_of
 from tests.results.sample import make_result, people, table
-from tests.scenes import Scene, corridor, crowd, event, flight, flow, room_with_neck, train, two_levels
+from tests.scenes import Scene, corridor, flight, two_levels
 
-
-def verdict_of(result, *criteria):
-    return judge(result, read_criteria(criteria)).drop_duplicates("measure").set_index("measure")
-
-
-@pytest.fixture(scope="module")
-def overloaded_gates():
-    """60 a minute come for 5 minutes to gates that pass 25, so the queue grows to 175 and is gone after 12 minutes."""
-    features = [*corridor(60, 10), line("gates", (50, 0), (50, 10), name="gates", count=1)]
-    return Scene(features, "end = 900\n" + flow(from_="west", to="east", per_minute=60, end=300)).run()
-
-
-def test_the_worst_place_is_named_with_its_delay_and_cause(overloaded_gates):
-    worst = rank_places(overloaded_gates).iloc[0]
-    assert worst["feature"] == "gates"
-    assert worst["person_minutes"] == pytest.approx(175 * 12 / 2, rel=0.12)
-    assert worst["lasted_s"] == pytest.approx(720 - 10 / 35 * 60 - 10 / 25 * 60, rel=0.05)
-    assert "ran at its capacity of 25 a minute" in worst["sentence"]
-    assert overloaded_gates.journeys["delay_s"].mean() == pytest.approx(210, rel=0.12)
-    assert compute_feature_use(overloaded_gates).at["gates", "mean_wait_s"] == pytest.approx(210, rel=0.12)
-
-
-def test_an_overloaded_gate_fails(overloaded_gates):
-    wait = verdict_of(overloaded_gates).loc["queue_wait_s"]
-    assert (wait["passed"], wait["place"]) == (False, "gates")
-    assert wait["value"] == pytest.approx(175 / 25 * 60, rel=0.12)
-
-
-def test_a_queue_at_gates_that_are_shut_counts_for_as_long_as_it_stands():
-    features = [*corridor(30, 6), line("gates", (20, 0), (20, 6), name="gates", count=4)]
-    shut = event(at=0, close="gates") + event(at=300, open="gates")
-    result = Scene(features, crowd(at=[[17, 3], [17, 4]], to="east") + shut).run()
-    for criteria, measure in (("fruin", "queue_wait_s"), ("london", "gate_wait_s")):
-        assert verdict_of(result, criteria).at[measure, "value"] == pytest.approx(300, abs=10)
+AT_ONCE = {"event": [{"at": 0, "evacuate": True}], "evacuation": {"response": 0, "familiar": 0}}
 
 
 def test_people_who_are_turned_back_fail_the_station():
-    result = Scene(corridor(30, 6), crowd(zone="all", count=9, to="east") + event(at=0, close="east")).run()
-    assert verdict_of(result).at["stranded", "value"] == 9
-
-
-@pytest.mark.parametrize(
-    ("boarded", "left_behind", "missed"),
-    [
-        ([50, 50], [0, 0], 0),
-        ([50, 50], [50, 10], 1),
-        ([50, 50, 50], [60, 10, 0], 2),
-        ([50], [250], 5),
-        ([0], [3], math.inf),
-    ],
-)
-def test_trains_missed_follow_from_how_many_board_and_stay(boarded, left_behind, missed):
-    rows = [("Northbound", 10 * number, 0, *pair) for number, pair in enumerate(zip(boarded, left_behind, strict=True))]
-    assert verdict_of(make_result(trains=table("trains", rows))).at["trains_missed", "value"] == missed
+    scenario = {"crowd": [{"zone": "all", "count": 9, "to": "east"}], "event": [{"at": 0, "close": "east"}]}
+    row = verdict_of(Scene(corridor(30, 6), scenario).run()).loc["stranded"]
+    assert (row["outcome"], row["value"], row["place"]) == ("fail", 9, "east")
 
 
 def test_a_late_alarm_does_not_erase_what_went_before():
-    features = [*corridor(40, 3), line("gates", (30, 0), (30, 3), name="gates", count=1)]
-    rush = flow(from_="west", to="east", per_minute=70, end=300)
+    features, rush = gated(1, width=3), {"flow": [stream(70, 400)]}
     plain, alarmed = (
-        verdict_of(Scene(features, each + rush).run()) for each in ("end = 240\n", event(at=240, evacuate=True))
+        verdict_of(Scene(features, rush | each).run())
+        for each in ({"end": 330}, {"end": 1200, "event": [{"at": 330, "evacuate": True}]})
     )
-    for measure in ("walkway_density", "queue_density", "queue_wait_s"):
+    for measure in ("walkway_density", "queue_density", "queue_wait_s", "entry_wait_s"):
         assert alarmed.at[measure, "value"] == pytest.approx(plain.at[measure, "value"], rel=0.05)
-    assert not alarmed.at["queue_wait_s", "passed"]
-    assert "evacuation_s" in alarmed.index
+        assert alarmed.at[measure, "to_s"] == 330
+    assert alarmed.at["queue_wait_s", "outcome"] == "fail"
+    assert alarmed.at["evacuation_s", "from_s"] == 330
 
 
-def test_a_jam_at_a_plain_opening_is_placed_there():
-    (worst,) = rank_places(Scene(room_with_neck(0.8), crowd(zone="room", count=120)).run())["sentence"]
-    assert "the crowd jams near neck" in worst
+@pytest.mark.parametrize(
+    ("keys", "why"),
+    [
+        ({"warm_up": 85}, "warm_up"),
+        ({"warm_up": 85, "end": 900, "flow": [stream(1, 800, start=740)]}, "warm_up"),
+        ({"end": 3}, "end"),
+        ({"warm_up": 60, "end": 50}, "end"),
+    ],
+    ids=["all warm-up", "and one late passenger", "ended at once", "ended within the warm-up"],
+)
+def test_a_run_that_shows_too_little_is_undecided_and_drops_no_criterion(keys, why):
+    scenario = {"crowd": [{"zone": "all", "count": 110, "to": "east"}]}
+    whole, cut = (verdict_of(Scene(gated(2, width=3), scenario | each).run()) for each in ({}, keys))
+    assert set(cut.index) >= set(whole.index)
+    assert set(cut.loc[["walkway_density", "queue_density", "queue_wait_s"], "outcome"]) == {"undecided"}
+    assert why in cut.at["queue_density", "reason"]
 
 
-def test_a_queue_in_the_street_fails_though_the_station_is_quiet():
-    features = [*corridor(30, 10)[::2], line("entrance", (0, 4), (0, 6), name="door", per_minute=20)]
-    verdict = verdict_of(Scene(features, flow(from_="door", to="east", per_minute=60, end=120)).run())
-    assert verdict.index[~verdict["passed"]].tolist() == ["entry_wait_s"]
-    assert verdict.at["entry_wait_s", "value"] == pytest.approx(240, rel=0.05)
+@pytest.mark.parametrize(("per_minute", "outcome"), [(40, "pass"), (125, "undecided")])
+def test_under_five_minutes_pass_only_if_their_own_mean_does(per_minute, outcome):
+    result = Scene(corridor(20, 2), {"end": 150, "flow": [stream(per_minute, 150)]}).run()
+    assert verdict_of(result).at["walkway_density", "outcome"] == outcome
 
 
-def test_density_is_flow_over_speed_right_up_to_the_walls_and_from_the_worst_15_minutes():
-    """The walls cut squares of the grid in half."""
-    features = [
-        box("floor", 0, 0.5, 40, 2.5),
-        line("entrance", (0, 0.5), (0, 2.5), name="west"),
-        line("entrance", (40, 0.5), (40, 2.5), name="east"),
-    ]
-    result = Scene(features, "end = 1800\n" + flow(from_="west", to="east", per_minute=24, start=900, end=1800)).run()
-    middle = result.density[result.density["x"].between(10, 30)]
-    speed_mps = 40 / result.journeys["duration_s"].mean()
-    assert middle["area_m2"].sum() == pytest.approx(40, rel=0.03)
-    mean, worst = ((middle[name] * middle["area_m2"]).sum() / 40 for name in ("mean_density", "worst_density"))
-    assert worst == pytest.approx(24 / 60 / 2 / speed_mps, rel=0.07)
-    assert mean == pytest.approx(worst / 2, rel=0.01)
-    assert verdict_of(result)["passed"].all()
+def test_criteria_that_do_not_apply_pass_nothing():
+    result = Scene(corridor(20, 2), {"flow": [stream(10, 60)]}).run()
+    assert (outcome_of(result), outcome_of(result, "nfpa130")) == ("pass", "undecided")
 
 
-def test_a_density_has_the_letter_of_its_scale():
-    rows = [(0, "", 0.5, 0.5, 1, 0, 0, 0, 0, 1.2, 0, use) for use in ("walkway", "stair", "queue")]
-    assert [LETTERS[int(level)] for level in compute_levels_of_service(table("density", rows))] == ["E", "D", "C"]
+@pytest.mark.parametrize("more", [[], [line("one_way", (30, 8), (30, 10), direction="both")]], ids=["open", "divided"])
+def test_gates_that_can_be_walked_round_stop_a_run_from_passing(more):
+    features = [*corridor(40, 10), line("gates", (30, 0), (30, 8), name="gates", count=2), *more]
+    scene = Scene(features, {"flow": [stream(20, 60)]})
+    row = verdict_of(scene.run()).loc["plan_slips"]
+    assert (row["outcome"], row["place"], row["x"]) == ("undecided", "gates", 30)
+    (warning,) = stationsim.check(scene.written()).problems
+    assert warning.message.lower() == f"{row['reason']} Until that is fixed, no run can pass.".lower()
 
 
-def platform_with_stair():
+@pytest.mark.parametrize(("per_minute", "outcome"), [(10, "pass"), (35, "undecided")])
+def test_a_size_that_an_import_assumed_stops_a_pass_where_it_matters(per_minute, outcome):
+    assert outcome_of(Scene(gated(2, assumed="count"), {"flow": [stream(per_minute, 180)]}).run()) == outcome
+
+
+def platform_with_flights(*flights):
     edge = line("platform_edge", (1, 0), (14, 0), name="trains", doors=4)
-    return [
-        each
-        for each in two_levels(flight("stair", 6, width=1.5), edge)
-        if each["properties"].get("name") != "lower street"
-    ]
+    return [each for each in two_levels(*flights, edge) if each["properties"].get("name") != "lower street"]
 
 
 def test_the_hand_calculation_is_the_load_over_the_stairs_rate():
     """250 people and a stair of 1.5 m take 3 minutes at NFPA 130's 55.5 a metre a minute."""
-    scenario = "evacuation = { response = 0 }\n" + crowd(zone="lower", count=250) + event(at=0, evacuate=True)
-    result = Scene(platform_with_stair(), scenario).run()
-    (platform,) = result.summary["evacuation"]["platforms"]
-    assert (platform["load"], platform["hand_s"]) == (250, pytest.approx(180, abs=0.5))
-    assert 5 < result.crossings["t"].max() - platform["cleared_s"] < 25  # the last one's climb
+    features = platform_with_flights(flight("stair", 6, width=1.5))
+    result = Scene(features, AT_ONCE | {"crowd": [{"zone": "lower", "count": 250}]}).run()
+    (own,) = result.summary["evacuation"]["platforms"]
+    assert (own["load"], own["hand_s"]) == (250, pytest.approx(180, abs=0.5))
+    assert 5 < result.crossings["t"].max() - own["cleared_s"] < 25  # the last one's climb
     assert result.summary["evacuation"]["street_exits"]["hand_s"] == pytest.approx(60 * 250 / 8 / 81.9, abs=0.1)
-    verdict = verdict_of(result, "china")
-    assert verdict.at["platform_evacuation_s", "value"] == platform["cleared_s"]
-    assert verdict.at["evacuation_s", "value"] == result.summary["last_exit_s"]
+    assert value_of(result, "platform_evacuation_s", "china") == own["cleared_s"]
+    assert value_of(result, "evacuation_s", "china") == result.summary["last_exit_s"]
 
 
-@pytest.mark.parametrize(("headway_s", "copes"), [(150, True), (50, False)])
-def test_a_platform_must_clear_within_the_headway(headway_s, copes):
-    """The stair takes about 80 a minute."""
-    result = Scene(
-        platform_with_stair(), train(platform="trains", first=5, headway=headway_s, count=2, dwell=30, alight=100)
-    ).run()
-    assert 60 < result.trains["clearance_s"].iloc[0] < 140
-    assert verdict_of(result).at["clearance_share", "passed"] == copes
+@pytest.mark.parametrize(("closed", "escalators"), [([], 2), (["a"], 2), (["a", "b"], 1)])
+def test_the_hand_calculation_loses_one_escalator_unless_the_scenario_has(closed, escalators):
+    flights = [flight("escalator", y, name=name) for name, y in (("a", 1.5), ("b", 3.5), ("c", 5.5))]
+    scenario = AT_ONCE | {"crowd": [{"zone": "lower", "count": 5}]}
+    scenario["event"] = scenario["event"] + [{"at": 0, "close": name} for name in closed]
+    result = Scene(platform_with_flights(*flights, flight("stair", 9, width=3)), scenario).run()
+    assert result.summary["evacuation"]["platforms"][0]["hand_per_minute"] == pytest.approx(
+        55.5 * (3 + escalators), abs=1
+    )
 
 
-def test_a_jam_a_full_landing_and_a_cut_off_evacuation_fail_any_criteria(tmp_path):
-    (tmp_path / "lax.toml").write_text('[[criterion]]\nname = "Some day"\nmeasure = "evacuation_s"\nlimit = 1e9')
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda features: [*features, line("one_way", (20, 0), (20, 7), direction="both")],
+        lambda features: [*features, line("gates", (20, 0), (20, 7), count=10)],
+        lambda features: [
+            box("floor", 0, 0, 25, 7, use="platform"),
+            box("floor", 25, 0, 50, 7, use="platform"),
+            *features[1:],
+        ],
+        lambda features: [
+            box("floor", 0, 0, 50, 7),
+            *features[1:],
+            line("one_way", (47, 0), (47, 7), direction="both"),
+        ],
+        lambda features: [features[0], *features[2:]],
+    ],
+    ids=["a line", "gates", "two floors", "no use", "no edge"],
+)
+def test_a_platform_is_all_its_connected_floor(change):
+    result = Scene(change(platform()), AT_ONCE | {"crowd": [{"zone": "platform", "count": 200}]}).run()
+    (own,) = result.summary["evacuation"]["platforms"]
+    assert (own["load"], own["cleared_s"]) == (200, pytest.approx(result.summary["last_exit_s"], abs=0.5))
+
+
+def test_a_platform_ends_where_its_floor_does():
+    features = [*platform()[:2], box("floor", 50, 0, 110, 7), line("entrance", (110, 0), (110, 7))]
+    result = Scene(features, AT_ONCE | {"crowd": [{"at": [[10, 3]], "speed": 1}]}).run()
+    assert value_of(result, "platform_evacuation_s") == pytest.approx(40, abs=1.5)
+
+
+@pytest.mark.parametrize(("load", "outcome"), [({"load": 600}, "fail"), ({"load": 60}, "pass"), ({}, "undecided")])
+def test_those_aboard_a_standing_train_are_evacuated_too(load, outcome):
+    train = {"platform": "line", "first": 5, "alight": 20} | (load and load | {"capacity": 700})
+    result = Scene(platform(), {"end": 900, "train": [train], "event": [{"at": 15, "evacuate": True}]}).run()
+    assert result.summary["people"]["left"] == load.get("load", 20)
+    assert outcome_of(result) == outcome
+
+
+@pytest.mark.parametrize(("ran_s", "outcome"), [(120, "undecided"), (400, "fail")])
+def test_an_evacuation_that_is_cut_off_fails_once_it_is_over_its_limit(ran_s, outcome):
+    evacuation = {"start_s": 0, "duration_s": None, "unaided_s": None, "cut_off": True, "platforms": []}
+    result = make_result(people=people(left=3, inside=1), evacuation=evacuation, simulated_s=ran_s)
+    assert verdict_of(result)["outcome"].to_dict() == {
+        "stranded": "pass",
+        "cut_off": "undecided",
+        "evacuation_s": outcome,
+    }
+
+
+def test_a_jam_and_a_full_landing_fail_any_criteria():
     result = make_result(
         people=people(left=3, inside=1, stuck=1),
-        evacuation={"start_s": 0, "duration_s": None, "unaided_s": None, "cut_off": True},
         hazards=[{"feature": "Up", "kind": "full landing", "first_s": 30, "seconds": 12}],
         capacities=table("capacities", [("Up", "escalator", 100, 1)]),
     )
-    verdict = verdict_of(result, tmp_path / "lax.toml")
-    assert verdict["value"].to_dict() == {"stranded": 1, "full_landing_s": 12, "cut_off": 1, "evacuation_s": math.inf}
-    assert not verdict["passed"].any()
+    assert failing(result, "china") == {"stranded", "full_landing_s"}
+    assert verdict_of(result, "china").loc["full_landing_s", ["value", "place", "t"]].tolist() == [12, "Up", 30]
 
 
-def test_londons_rate_is_for_each_gate():
-    assert verdict_of(make_result(), "London").at["gate_flow", "value"] == 2
+def test_a_run_its_seeds_a_study_and_the_report_give_one_verdict(tmp_path, capsys):
+    layout = Scene(gated(2), {"end": 600, "flow": [stream(75, 150)]}).written()
+    assert main(["run", str(layout), "--no-report", "--out", str(tmp_path / "one")]) == 0
+    assert "Fails           No queue runs away: 1, gates. First at" in capsys.readouterr().out
+    stationsim.run_seeds(layout, seeds=2, out=tmp_path / "two")
+    stationsim.sweep(layout, vary={"growth": [1]}, seeds=1, out=tmp_path / "sweep", report=False)
+    one, first, top = (pd.read_csv(tmp_path / name / "verdict.csv") for name in ("one", "two/seed-1", "two"))
+    assert list(one)[:10] == ["criterion", "measure", "limit", "value", "outcome", "place", "level", "x", "y", "t"]
+    pd.testing.assert_frame_equal(one, first)
+    assert pd.read_csv(tmp_path / "sweep" / "criteria.csv")["mean"].tolist() == one["value"].tolist()
+    assert top.set_index("measure").at["runaway_queues", "failing_seeds"] == 2
+    for name in ("one", "two/seed-2", "two"):
+        assert json.loads((tmp_path / name / "summary.json").read_bytes())["verdict"] == "fail"
+    assert "The station does not cope." in (tmp_path / "two" / "report.html").read_text(encoding="utf-8")
+    assert "The verdict is undecided." not in stationsim.make_report(tmp_path / "two").read_text(encoding="utf-8")
 
 
 def test_a_misspelt_preset_is_refused_with_the_right_one():

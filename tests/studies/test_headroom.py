@@ -8,8 +8,9 @@ from stationsim import InputError
 from stationsim.studies.limits import find_limits
 from stationsim.studies.outcome import Outcome
 from stationsim.studies.study import Case
+from stationsim.studies.wording import tell_demand
 from tests.inputs.plans import line
-from tests.scenes import Scene, corridor, crowd, event, flight, flow, two_levels
+from tests.scenes import Scene, corridor, crowd, event, flight, flow, room_with_neck, two_levels
 from tests.studies.places import gate_line, room
 
 
@@ -19,7 +20,7 @@ def test_headroom_finds_the_capacity_of_a_gate_line_and_names_it(tmp_path):
     assert first["element"] == "gates"
     assert first["percent"] == pytest.approx(capacity, rel=0.05)
     assert first["low"] < capacity < first["high"]
-    assert table.attrs["answer"][0].startswith(f"Copes up to {first['percent']:.0f}% (")
+    assert table.attrs["answer"][0].startswith(f"Copes up to {math.floor(first['percent'])}% (")
     remedy = pd.read_csv(tmp_path / "remedies.csv").iloc[0]
     assert (remedy["remedy"], remedy["verdict"]) == ("One more gate at gates", "better")
     assert 0 < remedy["low"] < remedy["saved_person_min"] < remedy["high"]
@@ -28,8 +29,10 @@ def test_headroom_finds_the_capacity_of_a_gate_line_and_names_it(tmp_path):
 
 def test_an_overloaded_station_is_told_so_and_an_idle_escalator_is_turned_round():
     down = line("escalator", (23, 8), (15, 8), name="down", from_level=1, to_level=0)
-    arrivals = flow(from_="lower street", to="upper street", per_minute=60, end=120)
-    layout = Scene(two_levels(flight("escalator", 4, name="up", per_minute=40), down), arrivals).written()
+    arrivals = flow(from_="lower street", to="upper street", per_minute=60, end=300)
+    layout = Scene(
+        two_levels(flight("escalator", 4, name="up", per_minute=40), down), "end = 900\n" + arrivals
+    ).written()
     table = stationsim.headroom(layout, most=100, seeds=3, tolerance=10)
     assert table.iloc[0]["element"] == "up"
     assert table.attrs["copes"]["percent"] == pytest.approx(100 * 40 / 60, rel=0.15)
@@ -55,12 +58,45 @@ def test_people_at_given_points_cannot_be_scaled():
         stationsim.headroom(Scene(corridor(9, 3), crowd(at=[[1, 1]])).written())
 
 
-def test_the_first_failure_counts_and_a_failed_run_is_no_pass():
-    def at(*values):
-        rows = [{"set": "Own", "criterion": "c", "value": value, "limit": 10, "place": ""} for value in values]
-        outcomes = {seed: Outcome(0, {}, False, [row], {}) for seed, row in enumerate(rows) if row["value"] is not None}
-        return Case("", None, outcomes, {})
+def at(*values, limit=10):
+    """A case whose seeds have these values; None for a run that failed."""
+    row = {"set": "Own", "criterion": "c", "measure": "m", "limit": limit, "place": "", "element": ""}
+    rows = {seed: row | {"value": value} for seed, value in enumerate(values) if value is not None}
+    rows = {seed: own | {"outcome": "fail" if own["value"] > limit else "pass"} for seed, own in rows.items()}
+    return Case("", None, {seed: Outcome(0, {}, False, [own], {}) for seed, own in rows.items()}, {})
 
-    (limit,) = find_limits({100: at(5, 5, 5), 120: at(15, None, 5), 140: at(5, math.inf, 5)})
-    assert [each[:3] for each in limit.brackets.values()] == [(100, 120, 110), (100, 140, 120), (140, math.inf, 140)]
+
+def test_the_first_failure_counts_and_a_failed_run_is_no_pass():
+    (limit,) = find_limits({100: at(5, 5, 5), 120: at(15, None, 5), 140: at(5, 25, 5)})
+    assert [each[:3] for each in limit.brackets.values()] == [(100, 120, 110), (100, 140, 110), (140, math.inf, 140)]
     assert limit.interval[1] == math.inf
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        pytest.param({100: at(1, 1, limit=1), 103: at(2, 2, limit=1)}, id="a count at its limit"),
+        pytest.param({100: at(9.99, 9.99), 103: at(20, 20)}, id="rounding"),
+        pytest.param({44: at(5, 5), 67: at(11, 5), 100: at(9, 9), 150: at(20, 20)}, id="a failure by chance"),
+    ],
+)
+def test_a_demand_that_every_seed_passed_is_never_given_as_failing(cases):
+    (limit,) = find_limits(cases)
+    assert int(tell_demand(limit).partition("%")[0]) > 100
+
+
+def test_what_cannot_pass_has_no_headroom():
+    scene = gate_line(per_minute=20, minutes=2)
+    scene.features[-1] = line("gates", (14, 8), (14, 0), name="gates", count=4)
+    table = stationsim.headroom(scene.written(), most=100, seeds=2, remedies=False)
+    assert "copes" not in table.attrs
+    assert "undecided" in table.attrs["answer"][0] and "can be walked round" in table.attrs["answer"][0]
+
+
+def test_a_jam_at_a_plain_opening_is_not_put_down_to_the_exit_beyond_it():
+    features = [*room_with_neck(0.8), line("entrance", (-9, -4), (-9, 4), name="west")]
+    scene = Scene(features, "end = 600\n" + flow(from_="west", to="street", per_minute=80, end=180))
+    table = stationsim.headroom(scene.written(), most=100, seeds=2, tolerance=20)
+    assert "street" not in set(table["element"])
+    assert "with its head near neck" in "\n".join(table.attrs["answer"])
+    assert table.attrs["remedies"] == []

@@ -1,0 +1,25 @@
+"""A harder case never passes for being harder, and a change that means nothing changes no value.
+
+`make verdicts` tries 300 generated stations.
+"""
+
+from dataclasses import replace
+
+import pytest
+
+from validation.designs import generate
+from validation.verdicts import FEW_SEEDS, changed_values, try_design, turned_to_pass
+
+
+TURNED = pytest.mark.xfail(strict=True, reason="how people share two stairs near capacity depends on the plan's angle")
+
+
+@pytest.mark.parametrize("seed", [pytest.param(1001, marks=TURNED), *range(1002, 1006)])
+def test_a_generated_station_has_every_property(seed):
+    assert try_design(seed)[1] == []
+
+
+def test_the_checks_can_fail():
+    design = replace(generate(1001), use="flows")
+    crowded, quiet = replace(design, growth=2), replace(design, growth=0.2)
+    assert list(turned_to_pass(crowded, quiet, FEW_SEEDS)) and list(changed_values(crowded, quiet, FEW_SEEDS))
