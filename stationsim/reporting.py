@@ -16,6 +16,7 @@ from stationsim.results import figures
 from stationsim.results.causes import rank_places
 from stationsim.results.folder import (
     REPORT_FILE,
+    SUMMARY_FILE,
     folder_name,
     read_limits,
     read_results,
@@ -26,7 +27,7 @@ from stationsim.results.folder import (
 )
 from stationsim.results.result import Result
 from stationsim.results.seeds import SeedResults, judge_seeds, once, summarise_seeds
-from stationsim.results.staging import staged
+from stationsim.results.staging import is_own, staged
 from stationsim.results.tables import write_table
 from stationsim.results.verdict import judge
 
@@ -62,7 +63,7 @@ def make_report(folder: str | Path, *, criteria: Criteria = (), export: str | Se
             writers[kind](results[0], staging / EXPORTS_FOLDER)
         write_report(results, staging / REPORT_FILE, limits)
         write_limits(limits, staging)
-        if criteria:
+        if criteria and is_own(folder, SUMMARY_FILE):
             _rewrite_verdicts(results, top, limits, staging)
     return Path(folder) / REPORT_FILE
 

@@ -83,7 +83,9 @@ def test_what_an_earlier_format_did_not_record_is_undecided(version):
     verdict = judge(stationsim.read_result(FIRST.parent / version / "result"), read_criteria(["fruin", "london"]))
     outcomes = verdict.set_index("measure")["outcome"]
     assert outcomes["stranded"] == "pass"
-    assert set(outcomes[["runaway_queues", "queue_density", "queue_wait_s", "gate_flow"]]) == {"undecided"}
+    assert set(
+        outcomes[["unrecorded", "walkway_density", "runaway_queues", "queue_density", "queue_wait_s", "gate_flow"]]
+    ) == {"undecided"}
 
 
 def test_a_result_of_format_3_keeps_every_value_and_its_verdict(tmp_path):

@@ -53,7 +53,7 @@ def test_ctrl_c_writes_what_was_simulated_as_partial_and_spares_earlier_results(
     result = stationsim.read_result(out)
     assert (result.summary["partial"], result.summary["simulated_s"]) == (True, 60)
     assert result.summary["people"]["left"] > 10
-    assert "gives no verdict" in (out / "report.html").read_text(encoding="utf-8")
+    assert "The run is partial, and the verdict is undecided" in (out / "report.html").read_text(encoding="utf-8")
     assert earlier.items() <= contents(tmp_path).items()
     assert not list(tmp_path.glob(".unfinished*"))
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -10,7 +10,6 @@ import pytest
 from validation.designs import generate
 from validation.verdicts import FEW_SEEDS, changed_values, try_design, turned_to_pass
 
-
 TURNED = pytest.mark.xfail(strict=True, reason="how people share two stairs near capacity depends on the plan's angle")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stationsim.checking.account import account_of
 from stationsim.checking.capacity import full_trains, overloads
-from stationsim.checking.flattery import flattering
+from stationsim.checking.flattery import cut_short, flattering
 from stationsim.checking.gaps import closed_gaps
 from stationsim.checking.problems import Problem, errors_of
 from stationsim.checking.slips import spikes, wide_entrances
@@ -83,10 +83,10 @@ def check(
     if any(kind.step_free for kind in schedule.kinds.types.values()):
         problems += platforms_with_steps(areas)
     problems += [*closed_gaps(station), *bypassed_gates(station), *empty_zones(station)]
-    problems += [*spikes(station.layout), *wide_entrances(station.layout)]
+    problems += [*spikes(station.layout), *wide_entrances(station.layout), *cut_short(schedule)]
     problems = [
         replace(each, message=f"{each.message} Until that is fixed, no run can pass.")
-        if each in flattering(schedule)
+        if each in (*flattering(schedule), *cut_short(schedule))
         else each
         for each in problems
     ]

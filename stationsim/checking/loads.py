@@ -64,6 +64,18 @@ def peaks_of(schedule: Schedule) -> list[Peak]:
     ]
 
 
+def busiest_per_s(schedule: Schedule, from_s: float, to_s: float, window_s: float) -> float:
+    """The whole station's demand, in the busiest window that starts between two times."""
+    streams = list(_streams(schedule))
+    changes_s = [at_s for each in streams for at_s in np.linspace(each.start_s, each.end_s, len(each.profile) + 1)]
+    starts_s = np.unique(np.clip([from_s, *changes_s], from_s, to_s))
+    starts_s, people = starts_s[:: len(starts_s) // _MOST_STARTS + 1], np.zeros(1)
+    for each in streams:
+        before, after = share_by([starts_s, starts_s + window_s], each.profile, each.start_s, each.end_s)
+        people = people + each.people * (after - before)
+    return float(people.max()) / window_s
+
+
 def _streams(schedule: Schedule) -> Iterator[_Stream]:
     """A train's riders have until the next train to get away."""
 

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from stationsim.checking.problems import Problem, place_of, warning_at
 from stationsim.station.rows import NONE, Ints, Mask
 from stationsim.station.station import Station
-from stationsim.station.tables import ENTRANCE, KINDS
+from stationsim.station.tables import ENTRANCE, KINDS, ONE_WAY
 
 _LEAST_ROOM_M2 = 2.0  # a pocket smaller than this is a nook behind a column
 _NEARLY_JOINED_M = 0.3
@@ -97,10 +97,14 @@ def platforms_with_steps(areas: dict[int, Area]) -> Iterator[Problem]:
 
 
 def bypassed_gates(station: Station) -> Iterator[Problem]:
-    passages, floors = station.tables["passages"], station.undivided
+    """In every direction that they pass. A way out beside gates that let people in is no slip."""
+    passages = station.tables["passages"]
+    lines = passages[station.tables["features"]["kind"][passages["feature"]] == ONE_WAY]
+    freely = coo_array((np.ones(len(lines)), (lines["space"], lines["next_space"])), (len(station.spaces),) * 2).tocsr()
     for gates in {gates.name: gates for gates in station.layout.gates}.values():
         own = passages[station.passages_of(gates.name)]
-        if (floors[own["space"]] == floors[own["next_space"]]).any():
+        is_needless = np.isfinite(dijkstra(freely, indices=own["space"])[np.arange(len(own)), own["next_space"]])
+        if any(is_needless[own["part"] == part].all() for part in set(own["part"])):
             yield warning_at(gates, f"{gates.label} can be walked round, so nobody will use them.", station.layout)
 
 

@@ -156,6 +156,9 @@ def add_up(
     per_time_gap = 1 / ti.select(intent.belt_mps > 0, world.portals_model.rider_gap_s, time_gap_s)
     follow = ti.select(intent.belt_mps > 0, 1, model.follow)
 
+    # Those who wait ignore a weak push, so a ring of them would wall in for good anybody who did not press on.
+    is_held_up = (intent.limit_mps > 0) & (world.clock.now_ms - person.progress_ms > 1000 * model.impatience_s)
+
     for vector in range((kept + _LANES - 1) // _LANES):
         first, touching = vector * _LANES, 0
         for number in range(_LANES):
@@ -182,6 +185,8 @@ def add_up(
             deference = (
                 (other.precedence - precedence) * is_stranger * clamp(1.5 + 2 * opposes, 0, 1)
             )  # none to those who walk along
+            is_standing = dot(other.heading, other.heading) == 0
+            deference = ti.select(is_held_up & is_standing, -1, deference)
             gives_way, has_way = clamp(deference, 0, 1), clamp(-deference, 0, 1)
             oncoming = clamp(2 * opposes, 0, 1)
             sums.odds = sums.odds + fixed(nearness * (2 * oncoming - 1))

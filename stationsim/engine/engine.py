@@ -1,5 +1,6 @@
 """The host's loop: launches the kernels, lets the control room act, and collects what the device has counted."""
 
+import math
 import time
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -56,7 +57,10 @@ class Engine:
         self._fixed_ticks = int(ticks[0]) if len(ticks) == 1 else None
         self.crowding = Crowding(self.memory, schedule.station)
         self.crowding_at_alarm: tuple[Worst, Window] | None = None
-        self._is_warm = not schedule.scenario.warm_up_s
+        # A warm-up that lasts until the alarm would hide all the service, so then nothing is left out.
+        self._is_warm = (
+            not 0 < schedule.scenario.warm_up_s < (math.inf if schedule.alarm_s is None else schedule.alarm_s)
+        )
         self.control = ControlRoom(schedule, self.memory)
         self._surveyed_ms = NONE
         with runtime.announcing_compilation():
@@ -121,7 +125,7 @@ class Engine:
         now_s, alarm_s = self.now_ms / 1000, self.schedule.alarm_s
         if not self._is_warm and now_s >= self.schedule.scenario.warm_up_s:
             self._is_warm = True
-            goes_on = (self.memory.read_all("clock")["listed"][:, 0] > 0) | self.still_due() | (now_s <= (alarm_s or 0))
+            goes_on = (self.memory.read_all("clock")["listed"][:, 0] > 0) | self.still_due() | (alarm_s is not None)
             self.crowding.forget(goes_on)
             for log, has_warmed_up in zip(self.logs, goes_on, strict=True):
                 log.has_warmed_up = has_warmed_up

@@ -21,32 +21,20 @@ def take_ticket(world: View, number: int, intent: View):
     if intent.waiting or is_at_door(world, intent.to_go_m):
         if mind.queued_ms == NONE:
             mind.queued_ms = world.clock.now_ms
-        turns, rank = world.meter_states[passage.meter], 1 - (world.clock.now_ms - mind.queued_ms) / _LONGEST_TICKET_MS
-        rank = ti.select(turns.calls_nearest, intent.to_go_m / world.portals_model.wait_reach_m, rank)
-        ti.atomic_min(turns.lowest_claim, claim_of(rank, number))
+        claim = claim_of(1 - (world.clock.now_ms - mind.queued_ms) / _LONGEST_TICKET_MS, number)
+        ti.atomic_min(world.meter_states[passage.meter].lowest_claim, claim)
 
 
 @ti.func
 def call_to_desk(world: View, meter: int):
     turns, passage = world.meter_states[meter], world.passages[world.meters[meter].passage]
     if turns.holder != NONE:
-        called = world.people[turns.holder]
-        is_barred = (
-            world.clock.now_ms - ti.max(turns.called_ms, called.progress_ms) > 1000 * world.portals_model.lapse_s
-        )
-        if called.meter != meter:
+        if world.people[turns.holder].meter != meter:
             turns.holder = NONE
-        elif (
-            is_barred
-            and length(called.position - passage.mouth) > world.portals_model.wait_near_m
-            and turns.lowest_claim != UNCLAIMED
-        ):
-            # Those who wait can wall somebody in for good. This tick's claims are not by distance yet.
-            called.meter, turns.holder, turns.calls_nearest, turns.lowest_claim = NONE, NONE, 1, UNCLAIMED
     is_wanted = turns.lowest_claim != UNCLAIMED
     first = ti.select(is_wanted, claimant(turns.lowest_claim), 0)
     if turns.holder == NONE and is_wanted and world.minds[first].errands:  # an alarm may have come since the claim
-        turns.holder, turns.called_ms, turns.calls_nearest = first, world.clock.now_ms, 0
+        turns.holder = first
         person = world.people[turns.holder]
         person.meter, person.queued = meter, person.waiting
         person.turn_s = spread_time(

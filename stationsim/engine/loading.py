@@ -24,7 +24,8 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
     cells = np.array([raster.cell_count for raster in station.rasters])[passages["space"]]
     ways, step_free = int(cells.sum()), cells * np.isin(passages["space"], list(schedule.tight_cells))
     passages["step_free_rows"] = (ways + starts(step_free)[:-1] - passages["first_way"]) * (step_free > 0)
-    shared["passages"] = passages
+    shared["passages"], shared["edges"] = passages, shared["edges"].copy()
+    shared["edges"]["is_idle"] = schedule.are_idle(shared["edges"])
     exits = spaces["end_passage"] - spaces["first_passage"]
     people = max(len(population.people) for population in populations)
     columns = int((spaces["corner"][:, 0] + spaces["columns"]).max() / model.force.sight_m) + 8

@@ -22,6 +22,8 @@ def log_crossing(world: View, number: int, feature: int, direction: int):
     if row < world.crossings.count:  # the host sees from `logged` if rows were lost
         crossing = world.crossings[row]
         crossing.feature, crossing.person, crossing.direction = feature, number, direction
+        passage = world.passages[ti.max(world.people[number].passage, 0)]
+        crossing.part = passage.part * (passage.feature == feature)
         crossing.time_ms, crossing.strides = world.clock.end_ms, world.people[number].strides
 
 

@@ -316,8 +316,6 @@ class MeterState(Row):
     inward_turn: int
     lets_in: int = 1
     holder: int = NONE  # of a desk
-    called_ms: int
-    calls_nearest: int  # since the last who was called could not get through
 
 
 class Source(Row):
@@ -351,6 +349,7 @@ class LiftState(Row):
 class Crossing(Row):
     feature: int
     person: int
+    part: int
     time_ms: int
     direction: int
     strides: int

@@ -66,7 +66,9 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
                 one_sided += away / distance_m * nearness
                 walls.contact += away / distance_m * ti.max(overlap_m, 0)
         elif edge.passage == NONE:
-            walls.run_off += left_of(along) * (ti.max(1 - distance_m / WALL_REACH_M, 0) * in_front)
+            walls.run_off += left_of(along) * (
+                ti.max(1 - distance_m / WALL_REACH_M, 0) * (in_front & (edge.is_idle == 0))
+            )
         elif (edge.passage == person.door) & in_front & (distance_m < walls.mouth_m):
             first_m, last_m = edge.jambs_m
             inset_m = ti.min(_JAMB_GAP_M, (last_m - first_m) / 2)

@@ -77,7 +77,7 @@ def load_ways(memory: Memory, schedule: Schedule, spaces: Iterable[int], barred:
     passages, station, model = memory.read("passages"), schedule.station, schedule.station.model
     for index in spaces:
         space, raster = station.tables["spaces"][index], station.rasters[index]
-        ground = Ground(station.spaces[index].polygon, raster, model.flow, schedule.idle)
+        ground = Ground(station.spaces[index].polygon, raster, model.flow, schedule.are_idle(raster.outline))
         streamlines = Streamlines(raster.patch_nodes, model.flow.stream_reach_m)
         closed = None if barred is None else barred[space["first_cell"] :][: raster.cell_count]
         is_barred = closed is not None and closed.any()

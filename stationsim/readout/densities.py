@@ -46,7 +46,7 @@ def crowding_of(world: World) -> pd.DataFrame:
     end_ms = min(last.end_ms, world.simulated_ms)
     windows = [each for each in engine.crowding.windows if 1000 * world.warm_up_s < each.end_ms < end_ms]
     # A world that has emptied may have gone on for the sake of others.
-    windows.append(next(each for each in (*engine.crowding.windows, last) if each.end_ms >= end_ms or each is last))
+    windows.append(next((each for each in engine.crowding.windows if end_ms <= each.end_ms < last.end_ms), last))
     densities = np.concatenate([each.densities[:, world.number] for each in windows])
     patches = np.concatenate([each.patches[:, world.number] for each in windows])
     x, y = (station.patch_places[patches] + station.layout.frame.offset).round(1).T

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stationsim.checking.flattery import flattering
+from stationsim.checking.flattery import cut_short, flattering
 from stationsim.inputs.timetable import headways_s
 from stationsim.readout.world import World
 from stationsim.results.narrative import format_people, format_time
@@ -32,7 +32,7 @@ def doubts_of(world: World, trains: pd.DataFrame) -> list[dict[str, Any]]:
 def _without_train(world: World) -> Iterator[Doubt]:
     """Not where the run has merely ended between two trains."""
     schedule, now_s = world.engine.schedule, world.simulated_ms / 1000
-    if schedule.alarm_s is not None and schedule.alarm_s <= now_s:
+    if world.has_alarm:
         return
     over = set()
     for edge in schedule.station.layout.platform_edges:
@@ -86,5 +86,9 @@ def _narrow_ways_in(world: World) -> Iterator[Doubt]:
 def _left_undone(world: World) -> Iterator[Doubt]:
     if dropped := int(world.minds["has_dropped_errand"].sum()):
         yield "dropped_errands", f"{format_people(dropped)} had no open way to a service, and so did not queue.", ""
-    if world.engine.schedule.scenario.warm_up_s and not world.warm_up_s and not world.is_empty:
+    for problem in cut_short(world.engine.schedule):
+        yield "unsimulated", problem.message, ""
+    if 1000 * world.engine.schedule.scenario.warm_up_s >= world.simulated_ms > 0 and not (
+        world.is_empty or world.has_alarm
+    ):
         yield "warm_up", "The run ends before its warm_up does.", ""

@@ -66,6 +66,7 @@ def _summary(world: World, model: Model, regime: str) -> dict[str, Any]:
         "waiting_for_train": int(stranded.waiting_for_train.sum()),
         "last_exit_s": int(people["out_ms"].max(initial=0)) / 1000 if world.is_empty else None,
         "evacuation": _evacuation(world, stranded),
+        "part_sizes": {name: parts for name, parts in tables.sizes_of(world.station).items() if len(parts) > 1},
         "hazards": _hazards(world),
         "stranded": describe_places(world, stranded),
         "simulated_s": world.simulated_ms / 1000,

@@ -49,6 +49,7 @@ def crossings_of(world: World) -> pd.DataFrame:
     crossings = without_wavering(crossings)
     crossings = crossings[np.lexsort((crossings["feature"], crossings["person"], crossings["time_ms"]))]
     columns = {"id": crossings["person"], "t": seconds(crossings["time_ms"]), "direction": crossings["direction"]}
+    columns["part"] = crossings["part"]
     return pd.DataFrame({"feature": named(world.station.names, crossings["feature"])} | columns)
 
 
@@ -120,17 +121,25 @@ def queues_of(world: World) -> pd.DataFrame:
     return pd.concat(tables[1:] or tables)
 
 
-def capacities_of(station: Station) -> pd.DataFrame:
-    features, passages, meters = (station.tables[name] for name in ("features", "passages", "meters"))
-    rows, sizes = [], defaultdict[str, float](float)
+def sizes_of(station: Station) -> dict[str, list[float]]:
+    """For each separate line of gates and each flight: the gates, 1 for an escalator, or the width that can be used."""
+    passages, sizes = station.tables["passages"], defaultdict[str, list[float]](list)
     for gates in station.layout.gates:
-        sizes[gates.name] += gates.count
+        sizes[gates.name].append(float(gates.count))
     for number, space in enumerate(station.spaces):
         if flight := space.flight:
             ways_off = passages[passages["space"] == number]
             # Something may stand in front of part of a mouth.
             usable_m = min(ways_off["width_m"][ways_off["sense"] == sense].sum() for sense in (1, -1)) + EXACT_M
-            sizes[flight.name] += 1 if flight.kind == "escalator" else min(flight.width, round(float(usable_m), 2))
+            sizes[flight.name].append(
+                1.0 if flight.kind == "escalator" else min(flight.width, round(float(usable_m), 2))
+            )
+    return dict(sizes)
+
+
+def capacities_of(station: Station) -> pd.DataFrame:
+    features, passages, meters = (station.tables[name] for name in ("features", "passages", "meters"))
+    rows, sizes = [], {name: sum(parts) for name, parts in sizes_of(station).items()}
     for number, feature in enumerate(features):
         per_s = (1 / meters["interval_s"][feature["first_meter"] : feature["end_meter"]].astype(float)).sum()
         if feature["kind"] in (STAIR, RAMP, ONE_WAY, LIFT):

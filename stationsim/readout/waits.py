@@ -22,6 +22,7 @@ def waits_of(world: World) -> pd.DataFrame:
     table = {
         "id": waits["person"].astype(int),
         "feature": named(world.station.names, passage["feature"]),
+        "part": passage["part"].astype(int),
         "direction": passage["sense"].astype(int),
         "on_feature": 1 - passage["closable"].astype(int),
         "wait_s": waits["lost_s"].astype(float).round(1),
@@ -42,6 +43,8 @@ def _unfinished(world: World, by_person: Table, now_ms: int) -> tuple[Table, Int
     in_line = np.flatnonzero(now_ms - waits["last_ms"] <= BREAK_MS)
     if len(in_line):
         lines = world.station.tables["passages"][waits["passage"][in_line]]
-        by_line = pd.Series(waits["to_go_m"][in_line]).groupby([lines[key] for key in ("feature", "sense", "closable")])
+        by_line = pd.Series(waits["to_go_m"][in_line]).groupby(
+            [lines[key] for key in ("feature", "part", "sense", "closable")]
+        )
         places[in_line] = by_line.rank(method="first")
     return waits, places

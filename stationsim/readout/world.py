@@ -49,6 +49,11 @@ class World:
         return self.engine.schedule.scenario.warm_up_s if self.engine.logs[self.number].has_warmed_up else 0.0
 
     @property
+    def has_alarm(self) -> bool:
+        alarm_s = self.engine.schedule.alarm_s
+        return alarm_s is not None and bool(1000 * alarm_s <= self.clock["now_ms"])
+
+    @property
     def sample_ms(self) -> Ints:
         times_ms = np.array(self.engine.logs[self.number].sample_ms, dtype=int)
         return times_ms[times_ms <= self.simulated_ms]

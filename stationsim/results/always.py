@@ -29,6 +29,8 @@ ALWAYS = {
     "cut_off": ("The evacuation finishes within the run", ""),
     "partial": ("The run went on to its end", ""),
     "warm_up": ("The run goes on past its warm-up", ""),
+    "unsimulated": ("The run covers the busiest time and any alarm", ""),
+    "unrecorded": ("The result has all that the verdict needs", ""),
     "plan_slips": ("The plan has no slip that flatters the run", ""),
     "assumed_sizes": ("No busy feature has an assumed size", ""),
     "without_train": ("Everybody who is bound for a train gets one", ""),
@@ -54,6 +56,8 @@ def read_always(result: Result, whole: Period) -> Iterator[tuple[str, Reading, P
     if summary["partial"]:
         stopped = format_time(summary["simulated_s"], summary["start_clock_s"])
         yield "partial", Reading.unknown(f"It had only got as far as {stopped}."), whole
+    if result.is_migrated:
+        yield "unrecorded", Reading.unknown(UNRECORDED), whole
     doubts = [*summary["doubts"], *_assumed_sizes(result)]
     for measure in dict.fromkeys(each["measure"] for each in doubts):
         yield measure, _doubted(result, [each for each in doubts if each["measure"] == measure]), whole
@@ -91,7 +95,7 @@ def _assumed_sizes(result: Result) -> Iterator[dict[str, Any]]:
     """An import marks what it had to guess. A guess matters where half of the capacity that it gives is used."""
     guessed = {
         str(properties.get("name")): ", ".join(sorted(sizes))
-        for feature in result.summary["inputs"]["layout"].get("features", [])
+        for feature in result.summary["inputs"].get("layout", {}).get("features", [])
         for properties in [feature.get("properties") or {}]
         if (sizes := _SIZES.intersection(str(properties.get("assumed")).split(", ")))
     }

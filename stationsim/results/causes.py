@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 LONG_QUEUE = 10
 AT_CAPACITY = 0.9  # of the nominal rate
 _WORTH_TELLING = 0.25  # of the time lost on the way to a feature
+_LAG_S = 10  # a queue is at its longest about when what held it ends
 _MOST_HEADS = 2000  # among which the busiest place is looked for
 
 
@@ -43,7 +44,11 @@ def _explain(result: Result, name: str, use: dict[Any, Any], flows: pd.DataFrame
     if lasted_s:
         when += f", and was {LONG_QUEUE} or more for {format_duration(lasted_s)} in all"
     waits = _waits_on_the_way(result, name, use["kind"])
-    parts = (_state(result, name, use, peak_s, flows), _riders(result, waits, peak_s), _held_short(result, name, waits))
+    parts = (
+        _state(result, name, use, peak_s, flows),
+        _riders(result, waits, peak_s),
+        _held_short(result, name if use["kind"] != "one_way" else None, waits),
+    )
     return first_s, lasted_s, " ".join([f"{when}.", *filter(None, parts)])
 
 
@@ -57,16 +62,19 @@ def _waits_on_the_way(result: Result, name: str, kind: str) -> pd.DataFrame:
 
 
 def _state(result: Result, name: str, use: dict[Any, Any], peak_s: float, flows: pd.DataFrame) -> str:
-    actions = result.actions[(result.actions["feature"] == name) & (result.actions["t"] <= peak_s)]["action"].tolist()
+    actions = result.actions[(result.actions["feature"] == name) & (result.actions["t"] <= peak_s - _LAG_S)][
+        "action"
+    ].tolist()
     states = {"close": "was closed", "hold": "was held by crowd control", "stop": "stood still, and served as a stair"}
     if actions and actions[-1] in states:
         return f"It {states[actions[-1]]}."
+    nominal = f"{use['per_minute']:,.{int(use['per_minute'] < 10)}f}"
     around = flows.loc[(flows.index >= peak_s) & (flows.index <= peak_s + SECONDS_PER_MINUTE), flows.columns == name]
     if (passed := around.to_numpy().max(initial=0)) >= AT_CAPACITY * use["per_minute"]:
-        return f"It ran at its capacity of {use['per_minute']:,.0f} a minute."
+        return f"It ran at its capacity of {nominal} a minute."
     held_s = sum(each["seconds"] for each in result.summary["hazards"] if each["feature"] == name)
     held = f" A full landing held boarding for {format_duration(held_s)} in all." if held_s else ""
-    return f"It passed {passed:,.0f} of a nominal {use['per_minute']:,.0f} in the busiest minute then.{held}"
+    return f"It passed {passed:,.0f} of a nominal {nominal} in the busiest minute then.{held}"
 
 
 def _riders(result: Result, waits: pd.DataFrame, peak_s: float) -> str:
@@ -79,8 +87,8 @@ def _riders(result: Result, waits: pd.DataFrame, peak_s: float) -> str:
     return f"Of those held up then, {counts[named].sum() / len(origins):.0%} came off trains at {' and '.join(named)}."
 
 
-def _held_short(result: Result, name: str, waits: pd.DataFrame) -> str:
-    """Somebody's queueing ends at whatever held them up."""
+def _held_short(result: Result, name: str | None, waits: pd.DataFrame) -> str:
+    """Somebody's queueing ends at whatever held them up. `name` is the feature, if that can hold anybody."""
     away = waits[
         ~result.places.is_near(name, waits["x"].to_numpy(), waits["y"].to_numpy()) & (waits["place_in_line"] == 0)
     ]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stationsim.options import PEAK_S
-from stationsim.results.figures import SECONDS_PER_MINUTE, capacities_of_kind
+from stationsim.results.figures import SECONDS_PER_MINUTE, capacities_of_kind, rows_by
 from stationsim.results.period import Period
 from stationsim.results.reading import Reading
 from stationsim.results.waits import service_waits
@@ -29,8 +29,9 @@ def measure_flow(result: Result, period: Period, kind: str) -> Reading | None:
         return None
     values, times_s = list[Floats]([np.zeros(0)]), list[Floats]([np.zeros(0)])
     names, own_mean = list[str](), 0.0
-    for name, demand in compute_demand(result, period, list(sizes.index)).groupby("feature")["t"]:
-        due_s, size = np.sort(demand.to_numpy()), sizes[str(name)]
+    demand = compute_demand(result, period, list(sizes.index))
+    for (name, part), rows in rows_by(demand, ["feature", "part"]).items():
+        due_s, size = np.sort(demand["t"].to_numpy()[rows]), result.summary["part_sizes"].get(name, [sizes[name]])[part]
         values.append(peak_per_minute(due_s) / size)
         times_s.append(due_s.clip(max=period.to_s))
         names += [str(name)] * len(due_s)
@@ -52,13 +53,13 @@ def peak_per_minute(due_s: Floats) -> Floats:
 
 
 def compute_demand(result: Result, period: Period, features: list[str]) -> pd.DataFrame:
-    """`feature, t` for all who passed one of these or still queue for it. Riders are spread over a headway."""
+    """`feature, part, t` for all who passed one of these or still queue for it. Riders are spread over a headway."""
     waits, crossings, journeys = service_waits(result, period), result.crossings, result.journeys
     passed = crossings[(crossings["feature"].isin(features) & (crossings["t"] <= period.to_s)).to_numpy()]
     is_waiting = waits["feature"].isin(features) & waits["t_passed"].isna() & (waits["on_feature"] == 0)
     waiting = waits[is_waiting.to_numpy()].assign(t=period.to_s)
-    feature, person, t = (
-        np.append(passed[name].to_numpy(), waiting[name].to_numpy()) for name in ("feature", "id", "t")
+    feature, part, person, t = (
+        np.append(passed[name].to_numpy(), waiting[name].to_numpy()) for name in ("feature", "part", "id", "t")
     )
     # Waits are sorted by person and time, so each person's are a run of one running sum.
     span_s, lost_s = result.summary["simulated_s"] + 1, np.append(0, waits["wait_s"].cumsum())
@@ -69,4 +70,6 @@ def compute_demand(result: Result, period: Period, features: list[str]) -> pd.Da
     own = journeys.iloc[np.searchsorted(journeys["id"].to_numpy(), person)]
     due_s = t - held_s - (own["t_in"] - own["t_due"]).to_numpy(float)
     headway_s = own["origin"].map(result.headways_s).fillna(0).to_numpy(float).clip(max=BUSIEST_S)
-    return pd.DataFrame({"feature": feature, "t": due_s + headway_s * (person * _GOLDEN % 1)})[due_s >= period.from_s]
+    return pd.DataFrame(
+        {"feature": feature, "part": part.astype(int), "t": due_s + headway_s * (person * _GOLDEN % 1)}
+    )[due_s >= period.from_s]

@@ -176,4 +176,4 @@ def rows_by(table: pd.DataFrame, keys: str | list[str]) -> dict[Any, Any]:
 def count_busiest(times_s: pd.Series[float], window_s: float = SECONDS_PER_MINUTE) -> int:
     """The most of these moments that any window so long holds."""
     passed_s = np.sort(times_s.to_numpy())
-    return int((np.searchsorted(passed_s, passed_s + window_s) - np.arange(len(passed_s))).max())
+    return int((np.searchsorted(passed_s, passed_s + window_s) - np.arange(len(passed_s))).max(initial=0))

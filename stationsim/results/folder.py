@@ -29,7 +29,16 @@ STUDY_FILES = {study: f"{study}.csv" for study in ("compare", "sweep", "headroom
 _SUMMARY_KEYS = (
     *("title", "version", "seed", "regime", "device", "inputs", "partial", "default_scenario", "start_clock_s"),
     *("people", "needing_help", "dropped_errands", "waiting_for_train", "evacuation", "hazards", "stranded"),
-    *("simulated_s", "warm_up_s", "last_exit_s", "regime_shares", "person_steps", "engine_wall_s", "doubts"),
+    *(
+        "simulated_s",
+        "warm_up_s",
+        "last_exit_s",
+        "regime_shares",
+        "person_steps",
+        "engine_wall_s",
+        "doubts",
+        "part_sizes",
+    ),
 )
 
 _Content = TypeVar("_Content")
@@ -123,7 +132,12 @@ def _whole(document: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 def _up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
     if summary["format"] == FORMAT:
         return summary
-    migrated: dict[str, Any] = summary | {"format": FORMAT, "migrated_from": summary["format"], "doubts": []}
+    migrated: dict[str, Any] = summary | {
+        "format": FORMAT,
+        "migrated_from": summary["format"],
+        "doubts": [],
+        "part_sizes": {},
+    }
     if summary["format"] == 1:  # which had no types, lifts or warm-up, and did not tell who outside was on a train
         migrated |= {"partial": False, "needing_help": 0, "dropped_errands": 0, "in_lifts": 0, "on_trains": None}
         migrated["warm_up_s"] = 0.0

@@ -34,10 +34,11 @@ class Measure:
 def _density(result: Result, period: Period, scale: str) -> Reading | None:
     windows = result.crowding[(result.crowding["scale"] == scale).to_numpy()]
     if windows.empty:
-        is_there = (
-            scale == "queue" or (result.density["use"] == scale).any() or (result.capacities["kind"] == scale).any()
+        return (
+            Reading()
+            if result.is_migrated and (scale != "stair" or "stair" in set(result.capacities["kind"]))
+            else None
         )
-        return Reading() if result.is_migrated and is_there else None
 
     def place_of(number: int) -> Place:
         level, x, y, flight = windows[["level", "x", "y", "flight"]].iloc[number]

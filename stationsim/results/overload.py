@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import find_objects, label, minimum_filter1d
 
 from stationsim.results.figures import compute_passages, count_busiest, rows_by
 from stationsim.results.period import Period
@@ -31,6 +32,7 @@ _RIDERS = 0.1  # a queue comes and goes with the trains whose riders bear this s
 _CHANCE = 1.0
 CHANCE_S = 1800  # n is counted in the busiest time of this length
 _FEWEST = 8
+_GONE = 2  # so few are no queue
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def compute_overloads(result: Result, period: Period) -> dict[str, Overload]:
     for name, times_s, rises, wait in found:
         assert passages is not None
         passed_s = passages.loc[passages["feature"] == name, "t"]
-        ratios = rises / explained_by_chance(count_busiest(passed_s, CHANCE_S) if len(passed_s) else 0)
+        ratios = rises / explained_by_chance(count_busiest(passed_s, CHANCE_S))
         if name not in overloads or ratios.max() > overloads[name].ratio:
             place = result.places.feature(name) if wait is None else place_of_wait(result, wait)
             overloads[name] = Overload(float(ratios.max()), float(times_s[np.argmax(ratios > 1)]), place)
@@ -59,17 +61,22 @@ def explained_by_chance(busiest: float) -> float:
     return max(_CHANCE * math.sqrt(busiest), _FEWEST)
 
 
-def standing_rise(queue: Ints, window_s: float) -> Floats:
-    """At each sample, how far the queue has risen and will stay risen for a window; 0 unless it grew for long."""
-    samples, growing = math.ceil(window_s / _SAMPLE_S) + 1, round(_GROWING_S / _SAMPLE_S)
-    standing = minimum_filter1d(queue, samples, origin=-(samples // 2), mode="constant")
-    rises = standing - np.minimum.accumulate(standing)
-    # One surge stands as high as it ever will, almost as soon as it has begun.
-    peak = int((queue - np.minimum.accumulate(queue)).argmax())
-    base = queue[: peak + 1].min()
-    began = np.flatnonzero(queue[: peak + 1] <= base + 0.05 * (queue[peak] - base))[-1]
-    grown: Floats = rises * (peak - began >= growing)
-    return grown
+def standing_rise(queue: Ints, window_s: Callable[[int, int], float | None]) -> Floats:
+    """At each sample, how far the queue has risen and will stay risen for a window; 0 unless it grew for long.
+
+    Each spell between two times that the queue was gone stands alone, so nothing later can hide it. The window follows
+    from the samples between which it grew, and is None for a spell that does not count.
+    """
+    rises = np.zeros(len(queue))
+    for (spell,) in find_objects(label(queue > _GONE)[0]):
+        own = queue[(first := max(spell.start - 1, 0)) : spell.stop]
+        risen = own - np.minimum.accumulate(own)
+        grown = int(risen.argmax())
+        if grown * _SAMPLE_S >= _GROWING_S and (own_s := window_s(first, first + grown)) is not None:
+            samples = math.ceil(own_s / _SAMPLE_S) + 1
+            standing = minimum_filter1d(own, samples, origin=-(samples // 2), mode="constant")
+            rises[first : spell.stop] = standing - np.minimum.accumulate(standing)
+    return rises
 
 
 _Found = tuple[str, Floats, Floats, "pd.Series | None"]  # a feature, times, its rises at them, and a typical wait
@@ -92,19 +99,32 @@ def _queues(result: Result, period: Period) -> Iterator[_Found]:
             "left_s": np.append(waits["t_end"].mask(waits["place_in_line"] > 0), outside["t_in"]),
         }
     ).fillna({"left_s": math.inf})
-    lifts = set(result.capacities["feature"][result.capacities["kind"] == "lift"])
+    spells["headway_s"] = spells["origin"].map(result.headways_s).fillna(0)
     times_s = np.arange(period.from_s, period.to_s, _SAMPLE_S, dtype=float)
     for name, rows in rows_by(spells, "feature").items() if len(times_s) else ():
-        own = spells.iloc[rows]
-        joined, left = (np.searchsorted(np.sort(own[key]), times_s, "right") for key in ("joined_s", "left_s"))
-        if (queue := joined - left).max() <= _FEWEST:
-            continue
-        lost_s = (own["left_s"].clip(upper=period.to_s) - own["joined_s"]).groupby(own["origin"]).sum()
-        headways_s = [result.headways_s.get(str(origin), 0) for origin in lost_s.index[lost_s > _RIDERS * lost_s.sum()]]
-        rises = standing_rise(queue, max(STEADY_S, _LIFT_S * (name in lifts), *headways_s))
-        inside = waits.iloc[rows[rows < len(waits)]]
-        is_inside = inside["wait_s"].sum() > lost_s.sum() / 2
-        yield str(name), times_s, rises, inside.iloc[int(inside["wait_s"].argmax())] if is_inside else None
+        own = spells[["joined_s", "left_s", "headway_s"]].to_numpy(float)[rows]
+        joined, left = (np.searchsorted(np.sort(each), times_s, "right") for each in own.T[:2])
+        if (rises := standing_rise(joined - left, partial(_window_s, result, name, own, times_s))).any():
+            worst_s = times_s[rises.argmax()]
+            then = rows[(own[:, 0] <= worst_s) & (own[:, 1] > worst_s)]
+            inside = waits.iloc[then[then < len(waits)]]
+            is_inside = 2 * len(inside) > len(then)
+            yield name, times_s, rises, inside.iloc[int(inside["wait_s"].argmax())] if is_inside else None
+
+
+def _window_s(result: Result, name: str, spells: Floats, times_s: Floats, first: int, peak: int) -> float | None:
+    """Within which a queue that grew between two samples should fall back. None if it grew because it was shut."""
+    from_s, to_s = times_s[first], times_s[peak]
+    actions = result.actions[(result.actions["feature"] == name).to_numpy()]
+    if (actions["action"].isin(("open", "end hold")) & actions["t"].between(to_s - STEADY_S, to_s + STEADY_S)).any():
+        shut_s = actions["t"][actions["action"].isin(("close", "hold")) & (actions["t"] < to_s)].max()
+        if shut_s - from_s < _GROWING_S:
+            return None
+    joined_s, left_s, headway_s = spells.T
+    lost_s = (left_s.clip(from_s, to_s) - joined_s.clip(from_s, to_s)).clip(0)
+    headways_s = [each for each in np.unique(headway_s) if lost_s[headway_s == each].sum() > _RIDERS * lost_s.sum()]
+    is_lift = ((result.capacities["feature"] == name) & (result.capacities["kind"] == "lift")).any()
+    return max(STEADY_S, _LIFT_S * bool(is_lift), *headways_s)
 
 
 def _left_behind(result: Result, period: Period) -> Iterator[_Found]:

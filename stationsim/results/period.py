@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from stationsim.options import PEAK_S
+from stationsim.results.figures import count_busiest
 from stationsim.results.narrative import format_duration
 
 if TYPE_CHECKING:
@@ -40,10 +41,12 @@ def find_service_period(result: Result) -> Period | None:
     if evacuation and to_s <= from_s:
         return None
     is_cut = not evacuation and bool(summary["people"]["inside"] or summary["people"]["waiting_outside"])
-    finished, doubt = int((result.journeys["t_out"] > from_s).sum()), ""
-    bounds = " and ".join(name for name, cuts in (("warm_up", from_s), ("end", is_cut)) if cuts)
-    if bounds and to_s - from_s < _LEAST_S:
+    out_s, doubt = result.journeys["t_out"].dropna(), ""
+    if (from_s or is_cut) and to_s - from_s < _LEAST_S:
+        bounds = " and ".join(name for name, cuts in (("warm_up", from_s), ("end", is_cut)) if cuts)
         doubt = f"Only {format_duration(to_s - from_s)} of service were measured. Change {bounds}."
-    elif bounds and 2 * finished < len(result.journeys):
-        doubt = f"Only {finished:,} of {len(result.journeys):,} journeys ended in the measured time. Change {bounds}."
+    elif is_cut and 2 * len(out_s) < len(result.journeys):
+        doubt = f"Only {len(out_s):,} of {len(result.journeys):,} journeys were over when the run came to its end."
+    elif from_s and 2 * count_busiest(out_s[out_s > from_s], PEAK_S) < count_busiest(out_s, PEAK_S):
+        doubt = "The warm_up hides the rush: it has over twice as many people as any 5 minutes after it."
     return Period(from_s, to_s, bool(evacuation), is_cut, doubt)

@@ -41,7 +41,7 @@ class Gazetteer:
     def _shapes(self) -> np.ndarray:
         return np.array([shape(each["geometry"]) for each in self._features], object)
 
-    def is_near(self, name: str, x: Floats, y: Floats) -> Mask:
+    def is_near(self, name: str | None, x: Floats, y: Floats) -> Mask:
         """Whether each point is near a feature, in plan."""
         near: Mask = shapely.dwithin(self._shapes[self._names == name, None], shapely.points(x, y), NEAR_M).any(axis=0)
         return near

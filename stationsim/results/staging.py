@@ -82,6 +82,11 @@ def staged(folder: str | Path, mark: str = SUMMARY_FILE, adding: bool = False) -
     shutil.rmtree(staging)
 
 
+def is_own(folder: str | Path, name: str) -> bool:
+    """Whether this folder's own list has the file. That of a seed's folder is in the folder above."""
+    return Path(name) in _read_manifest(Path(folder))
+
+
 def _move_into_place(staging: Path, folder: Path, adding: bool) -> None:
     new = {path.relative_to(staging) for path in staging.rglob("*") if path.is_file()}
     _refuse_foreign(folder, new)

@@ -27,7 +27,7 @@ COLUMNS = {
         "trains_missed",
         "missed_at",
     ),
-    "crossings": ("feature", "id", "t", "direction"),
+    "crossings": ("feature", "id", "t", "direction", "part"),
     "trains": (
         "platform",
         "t",
@@ -67,7 +67,18 @@ COLUMNS = {
     "crowding": ("t", "scale", "density", "level", "flight", "x", "y"),
     "zones": ("t", "zone", "people", "density"),
     "waits": (
-        *("id", "feature", "direction", "on_feature", "wait_s", "t_start", "t_end", "t_passed", "place_in_line"),
+        *(
+            "id",
+            "feature",
+            "part",
+            "direction",
+            "on_feature",
+            "wait_s",
+            "t_start",
+            "t_end",
+            "t_passed",
+            "place_in_line",
+        ),
         *("level", "x", "y"),
     ),
 }
@@ -102,6 +113,7 @@ _NEW_IN_2: dict[str, dict[str, Any]] = {
 }
 _NEW_IN_3: dict[str, dict[str, Any]] = {
     "density": {"walking_density": lambda table: table["worst_density"].where(table["use"] == "walkway", 0)},
+    "crossings": {"part": 0},
     "journeys": {"trains_missed": None, "missed_at": ""},
     "trains": {
         "headway_s": lambda table: table.groupby("platform")["t"].transform(lambda own: headways_s(list(own))),

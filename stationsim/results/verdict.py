@@ -64,7 +64,7 @@ def describe_verdict(verdict: pd.DataFrame, start_clock_s: float | None) -> str:
     lines = [("Verdict", told[worst_outcome(verdict["outcome"])])]
     for row in rows:
         if row["outcome"] == FAIL:
-            lines.append(("Fails", f"{row['criterion']}: {row['result_text']}{tell_where(row, start_clock_s)}"))
+            lines.append(("Fails", f"{row['criterion']}. Found: {row['result_text']}{tell_where(row, start_clock_s)}"))
     by_reason: dict[str, list[str]] = {}
     for row in (row for row in rows if row["outcome"] == UNDECIDED):
         by_reason.setdefault(row["reason"], []).append(row["criterion"])

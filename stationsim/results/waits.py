@@ -39,7 +39,7 @@ def measure_queue_wait(result: Result, period: Period, only: Collection[str] | N
     )
     faced_s = np.zeros(len(waits))
     if place.any():
-        for (name, *_), rows in rows_by(waits, ["feature", "direction", "on_feature"]).items():
+        for (name, *_), rows in rows_by(waits, ["feature", "part", "direction", "on_feature"]).items():
             if len(line := rows[place[rows] > 0]):
                 served_s = end_s[rows[place[rows] == 0]]
                 faced_s[line] = place[line] / _rate_per_s(result, name, served_s, start_s[line].min(), period.to_s)

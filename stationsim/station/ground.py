@@ -17,12 +17,12 @@ _ROOM_M = 2.0
 class Ground:
     """Floor is slower by walls, corners and other people's portals, so that ways keep clear of all three."""
 
-    def __init__(self, floor: Polygon, raster: Raster, model: Flow, idle: Mask) -> None:
+    def __init__(self, floor: Polygon, raster: Raster, model: Flow, is_idle: Mask) -> None:
         self._raster, self._model = raster, model
         by_wall = np.maximum(1 - raster.clearance_m[raster.is_open] / model.wall_margin_m, 0)
         by_corner = self._nearness(_roomy_corners(floor), model.corner_margin_m)
         self._plain_m = CELL_M * (1 + model.wall_slowness * (by_wall**2 + by_corner))
-        is_busy = (raster.outline["solid"] == 0) & ~np.append(idle, False)[raster.outline["passage"]]
+        is_busy = (raster.outline["solid"] == 0) & ~is_idle
         self._by_mouth = self._nearness(raster.outline[is_busy], model.run_off_m)
 
     def slowness_m(self, passage: int) -> Floats:

@@ -68,6 +68,7 @@ class Portals:
     outline: Outline
     two_way: Collection[str]
     names: list[str] = field(default_factory=list)
+    part: int = 0  # of that feature
     features: list[Columns] = field(default_factory=list)
     passages: list[Columns] = field(default_factory=list)
     meters: list[Columns] = field(default_factory=list)
@@ -109,7 +110,13 @@ class Portals:
         """A mouth that already has a passage keeps it, as the door of this one too."""
         near.passage = len(self.passages) if near.passage == NONE else near.passage
         passage: Columns = {"feature": near.feature, "space": near.space, "door": near.passage, "meter": near.meter}
-        passage |= {"per_s": min(per_s, 1e6), "closable": 1, "sense": 1, "taste_s": self.model.routes.taste_s}
+        passage |= {
+            "per_s": min(per_s, 1e6),
+            "part": self.part,
+            "closable": 1,
+            "sense": 1,
+            "taste_s": self.model.routes.taste_s,
+        }
         passage |= {"mouth": self._middle(near), "inward": self._inward(near), "width_m": near.width_m}
         passage["needs_feet"] = self._runs_m(near.stretches).max(initial=0) < WHEELCHAIR_M
         if far:

@@ -14,7 +14,7 @@ from stationsim.station.guides import post_of
 from stationsim.station.holds import hold_of
 from stationsim.station.kinds import Kinds
 from stationsim.station.operation import Operation, two_way_names
-from stationsim.station.rows import NONE, Ints, Mask
+from stationsim.station.rows import NONE, Ints, Mask, Table
 from stationsim.station.sight import attractions_of
 from stationsim.station.station import build_station
 from stationsim.station.trains import trains_of
@@ -43,22 +43,30 @@ class Schedule:
         self.tight_cells = find_tight_cells(station) if is_wheeled else {}
         self.attractions, self.attraction_of_patch = attractions_of(station)
 
+    def are_idle(self, edges: Table) -> Mask:
+        """The doors and desks among these that nobody uses in service, so that nobody has to keep clear of them."""
+        tables = self.station.tables
+        lets_in = np.append(self.station.source_features, NONE)[np.append(tables["meters"]["source"], NONE)]
+        is_unused_way_in = (lets_in != NONE) & ~np.isin(lets_in, self._used)
+        is_shut = self.operation.is_never_open_before(self.last_arrival_s)
+        is_unused = is_shut | ~np.isin(tables["passages"]["feature"], self._used)
+        is_idle = np.append(is_unused & (tables["passages"]["next_space"] == NONE), False)
+        idle: Mask = np.where(edges["passage"] == NONE, is_unused_way_in[edges["meter"]], is_idle[edges["passage"]])
+        return idle
+
     @cached_property
-    def idle(self) -> Mask:
-        """By passage: the doors and desks that nobody uses in service, so that nobody has to keep clear of them."""
-        scenario, tables = self.scenario, self.station.tables
-        riders = [
-            who for calls in scenario.timetable.values() for call in calls for who, count in call.alighting if count
+    def _used(self) -> list[int]:
+        scenario = self.scenario
+        calls = [call for calls in scenario.timetable.values() for call in calls]
+        travellers = [
+            *scenario.crowds,
+            *scenario.flows,
+            *(who for call in calls for who, count in call.alighting if count),
         ]
-        travellers = [*scenario.crowds, *scenario.flows, *riders]
         names = {name for who in travellers for name in who.to} | {flow.origin for flow in scenario.flows}
         names |= {*scenario.timetable, *(name for errand in scenario.errands for name in errand.service)}
-        used = [self.feature(name) for name in names]
-        if self.alarm_s is not None or not all(who.to for who in travellers):
-            used += self.goals.exits
-        passages, is_shut = tables["passages"], self.operation.is_never_open_before(self.last_arrival_s)
-        idle: Mask = (passages["next_space"] == NONE) & (is_shut | ~np.isin(passages["feature"], used))
-        return idle
+        takes_any_exit = self.alarm_s is not None or not all(who.to for who in travellers)
+        return [self.feature(name) for name in names] + (self.goals.exits if takes_any_exit else [])
 
     def feature(self, name: str) -> int:
         return self.station.names.index(name)

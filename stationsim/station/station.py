@@ -234,7 +234,7 @@ def _add_features(portals: Portals) -> list[InputError]:
             parts = list(group)
             portals.names.append(name)
             portals.features.append({"kind": KINDS.index(kind or parts[0].kind), "first_meter": len(portals.meters)})
-            for part in parts if add else ():
+            for portals.part, part in enumerate(parts if add else ()):
                 try:
                     add(portals, part)
                 except InputError as refusal:

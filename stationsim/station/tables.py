@@ -61,6 +61,7 @@ class Edge(Row):
     solid: int  # a wall, as against the mouth of a portal
     passage: int = NONE  # the way out through this mouth
     meter: int = NONE
+    is_idle: int  # a mouth that the scenario does not use
     jambs_m: Pair  # where the whole mouth begins and ends, measured along this piece
     before: Pair  # direction of the wall that ends at `start`, or zero
     free_end: int  # no wall begins at its end
@@ -133,6 +134,7 @@ class Passage(Row):
     """One way out of a space: an entrance, gate or door in one direction, an end of a flight, or a service's desk."""
 
     feature: int
+    part: int  # which of its feature's separate lines
     space: int
     next_space: int = NONE  # none: out of the station, or a desk
     far_floor: int = NONE  # the floor at the other end of the flight that it leads onto

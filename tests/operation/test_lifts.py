@@ -84,6 +84,12 @@ def test_a_wheelchair_user_is_not_crowded_out_of_a_busy_lift():
         assert result.journeys.query("type == 'wheelchair'")["t_out"].max(skipna=False) < stream["end"]
 
 
+def test_a_crowd_does_not_keep_those_whose_turn_it_is_from_a_lift():
+    stream = {"from": "street 0", "to": "street 1", "per_minute": 15, "end": 400}
+    for result in Scene(stacked(lift()), {"end": 1500, "flow": [stream]}).run_seeds(12):
+        assert_everybody_left(result, 100)
+
+
 def test_wheelchair_users_pass_only_the_wide_gate():
     features = [*stacked(levels=(0,)), line("gates", (14, 0), (14, 12), count=6), line("entrance", (20, 0), (20, 12))]
     _, tracks = Scene(

@@ -47,6 +47,7 @@ def make_result(street="Street", gates="Gates", platform="Northbound", **changes
         "hazards": [],
         "stranded": [],
         "doubts": [],
+        "part_sizes": {},
         "inputs": {"layout": {"features": []}, "scenario": {"end": 120}, "model": {"name": "commuter"}},
     }
     times = range(0, 121, 30)

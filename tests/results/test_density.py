@@ -91,7 +91,7 @@ def test_quiet_time_changes_nothing_and_a_rush_of_six_minutes_fails_a_stair():
     assert all("stair_density" in failing(each) for each in results)
 
 
-@pytest.mark.parametrize("direction", ["emergency", "both"])
+@pytest.mark.parametrize("direction", ["emergency", "both", "in"])
 def test_a_door_that_nobody_uses_changes_nothing(direction):
     features = [*room_with_neck(2, length=6), line("entrance", (-9, -4), (-9, 4), name="west")]
     door = line("entrance", (2, 1), (4, 1), name="door", direction=direction)

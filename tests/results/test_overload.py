@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from stationsim.results.causes import rank_places
 from stationsim.results.overload import CHANCE_S, STEADY_S, explained_by_chance, standing_rise
+from tests.inputs.plans import line
 from tests.results.judging import failing, gated, outcome_of, stream, verdict_of
 from tests.results.sample import make_result, table
 from tests.scenes import Scene
@@ -21,7 +23,9 @@ def test_a_queue_of_random_arrivals_runs_away_at_its_capacity(demand_s):
     def runs_away(load, seed):
         count = round(load * PER_S * demand_s)
         queue = queue_of_one_server(np.sort(np.random.default_rng(seed).random(count)) * demand_s)
-        return standing_rise(queue, STEADY_S).max() > explained_by_chance(count * min(CHANCE_S / demand_s, 1))
+        return standing_rise(queue, lambda *_: STEADY_S).max() > explained_by_chance(
+            count * min(CHANCE_S / demand_s, 1)
+        )
 
     loads = [next(load for load in np.arange(0.8, 1.4, 0.01) if runs_away(load, seed)) for seed in range(30)]
     assert np.mean(loads) == pytest.approx(1, abs=0.025)
@@ -30,7 +34,7 @@ def test_a_queue_of_random_arrivals_runs_away_at_its_capacity(demand_s):
 @pytest.mark.parametrize(("riders", "runs_away"), [(190, False), (210, True)])
 def test_a_surge_from_each_train_counts_only_if_it_outlasts_the_headway(riders, runs_away):
     queue = queue_of_one_server(np.repeat(np.arange(10) * 120.0, riders))
-    assert (standing_rise(queue, 120).max() > explained_by_chance(10 * riders)) == runs_away
+    assert (standing_rise(queue, lambda *_: 120).max() > explained_by_chance(10 * riders)) == runs_away
 
 
 @pytest.mark.parametrize(
@@ -48,6 +52,27 @@ def test_a_queue_that_runs_away_fails_any_criteria_though_its_waits_are_short():
     row = verdict_of(result, "nfpa130").loc["runaway_queues"]
     assert (row["outcome"], row["place"]) == ("fail", "gates")
     assert 20 < row["t"] < 150
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"flow": [stream(300, 620, start=600)]},
+        {"train": [{"platform": "line", "first": 550, "alight": 100, "to": "east"}]},
+    ],
+    ids=["a surge", "a train"],
+)
+def test_nothing_that_comes_later_hides_a_queue_that_ran_away(later):
+    features = [*gated(4), line("platform_edge", (2, 0), (22, 0), name="line")]
+    scenario = later | {"end": 900, "flow": [stream(115, 240), *later.get("flow", [])]}
+    assert "runaway_queues" in failing(Scene(features, scenario).run())
+
+
+def test_a_queue_at_gates_that_are_shut_for_a_while_has_not_run_away():
+    events = [{"at": 100, "close": "gates"}, {"at": 195, "open": "gates"}]
+    result = Scene(gated(4), {"flow": [stream(25, 300)], "event": events}).run()
+    assert outcome_of(result) == "pass"
+    assert rank_places(result)["sentence"][0].endswith("It was closed.")
 
 
 @pytest.mark.parametrize("flow", [stream(85, 900), stream(240, 30)], ids=["steady", "one surge"])

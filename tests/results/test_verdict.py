@@ -60,6 +60,46 @@ def test_under_five_minutes_pass_only_if_their_own_mean_does(per_minute, outcome
     assert verdict_of(result).at["walkway_density", "outcome"] == outcome
 
 
+def test_a_long_warm_up_before_steady_service_is_no_doubt():
+    assert outcome_of(Scene(gated(2), {"warm_up": 900, "end": 1500, "flow": [stream(10, 1500)]}).run()) == "pass"
+
+
+def test_a_warm_up_that_lasts_until_the_alarm_hides_nothing():
+    scenario = {"warm_up": 200, "end": 900, "flow": [stream(90, 300)], "event": [{"at": 200, "evacuate": True}]}
+    assert "runaway_queues" in failing(Scene(gated(2), scenario).run())
+
+
+def test_the_evacuation_is_no_part_of_the_service_before_it():
+    scenario = {"crowd": [{"zone": "all", "count": 90, "to": "east"}], "event": [{"at": 5, "evacuate": True}]}
+    result = Scene(corridor(30, 10), scenario).run()
+    assert outcome_of(result) == "pass"
+    assert value_of(result, "queue_density") * 300 / 5 < 2 * 90 / 300
+
+
+@pytest.mark.parametrize(
+    ("more", "outcome"),
+    [
+        ({"flow": [stream(10, 900)]}, "pass"),
+        ({"flow": [stream(10, 400), stream(300, 900, start=400)]}, "undecided"),
+        ({"flow": [stream(10, 900, start=500)]}, "undecided"),
+        ({"flow": [stream(10, 900)], "event": [{"at": 600, "evacuate": True}]}, "undecided"),
+    ],
+    ids=["steady", "rush", "everybody", "alarm"],
+)
+def test_an_end_that_comes_before_the_rush_or_the_alarm_stops_a_pass(more, outcome):
+    scene = Scene(gated(2), {"end": 400} | more)
+    assert outcome_of(scene.run()) == outcome
+    assert any("no run can pass" in each.message for each in stationsim.check(scene.written()).problems) == (
+        outcome != "pass"
+    )
+
+
+def test_a_way_out_beside_gates_that_let_people_in_is_no_slip():
+    gates = line("gates", (30, 0), (30, 7), name="gates", count=3, direction="backward")
+    features = [*corridor(40, 10), gates, line("one_way", (30, 7), (30, 10))]
+    assert outcome_of(Scene(features, {"flow": [stream(20, 120), stream(20, 120, "east", "west")]}).run()) == "pass"
+
+
 def test_criteria_that_do_not_apply_pass_nothing():
     result = Scene(corridor(20, 2), {"flow": [stream(10, 60)]}).run()
     assert (outcome_of(result), outcome_of(result, "nfpa130")) == ("pass", "undecided")
@@ -171,7 +211,7 @@ def test_a_jam_and_a_full_landing_fail_any_criteria():
 def test_a_run_its_seeds_a_study_and_the_report_give_one_verdict(tmp_path, capsys):
     layout = Scene(gated(2), {"end": 600, "flow": [stream(75, 150)]}).written()
     assert main(["run", str(layout), "--no-report", "--out", str(tmp_path / "one")]) == 0
-    assert "Fails           No queue runs away: 1, gates. First at" in capsys.readouterr().out
+    assert "Fails           No queue runs away. Found: 1, gates. First at" in capsys.readouterr().out
     stationsim.run_seeds(layout, seeds=2, out=tmp_path / "two")
     stationsim.sweep(layout, vary={"growth": [1]}, seeds=1, out=tmp_path / "sweep", report=False)
     one, first, top = (pd.read_csv(tmp_path / name / "verdict.csv") for name in ("one", "two/seed-1", "two"))
@@ -182,7 +222,11 @@ def test_a_run_its_seeds_a_study_and_the_report_give_one_verdict(tmp_path, capsy
     for name in ("one", "two/seed-2", "two"):
         assert json.loads((tmp_path / name / "summary.json").read_bytes())["verdict"] == "fail"
     assert "The station does not cope." in (tmp_path / "two" / "report.html").read_text(encoding="utf-8")
-    assert "The verdict is undecided." not in stationsim.make_report(tmp_path / "two").read_text(encoding="utf-8")
+    lax = tmp_path / "lax.toml"
+    lax.write_text('[[criterion]]\nname = "Lax"\nmeasure = "gate_flow"\nlimit = 99')
+    for folder in ("two", "two/seed-1"):
+        assert "Lax" in stationsim.make_report(tmp_path / folder, criteria=lax).read_text(encoding="utf-8")
+    assert "Lax" in set(stationsim.read_result(tmp_path / "two" / "seed-2").verdict["criterion"])
 
 
 def test_a_misspelt_preset_is_refused_with_the_right_one():

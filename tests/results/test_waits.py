@@ -6,7 +6,7 @@ import pytest
 from stationsim.results.causes import rank_places
 from stationsim.results.demand import peak_per_minute
 from stationsim.results.figures import compute_feature_use
-from tests.inputs.plans import box, line
+from tests.inputs.plans import box, feature, line
 from tests.results.judging import failing, gated, outcome_of, platform, stream, value_of, verdict_of
 from tests.scenes import Scene, corridor, flight, room_with_neck, two_levels
 
@@ -57,6 +57,26 @@ def test_a_stairs_flow_is_over_the_width_that_can_be_used_and_a_trains_riders_ov
     series = {"platform": "line", "first": 0, "headway": 240, "count": 5, "dwell": 60, "alight": 240}
     result = Scene(features, {"end": 1500, "train": [series]}).run()
     assert value_of(result, "stair_flow", "london") == pytest.approx(60 / 2, rel=0.05)
+
+
+def test_each_flight_of_one_feature_has_its_own_flow():
+    lines = [[[15, y], [23, y]] for y in (1.5, 10.5)]
+    stairs = feature("stair", "MultiLineString", lines, name="stair", from_level=0, to_level=1, width=2)
+    result = Scene(
+        two_levels(stairs, line("wall", (15, 6), (0, 9))),
+        {"end": 900, "flow": [stream(60, 600, "lower street", "upper street")]},
+    ).run()
+    busiest = result.crossings["part"].value_counts().max()
+    assert busiest > 400
+    assert value_of(result, "stair_flow", "london") == pytest.approx(busiest / 10 / 2, rel=0.06)
+
+
+def test_those_who_wait_wall_nobody_in():
+    series = {"platform": "line", "first": 180, "headway": 180, "count": 6, "alight": 80}
+    for result in Scene(
+        platform(4), {"end": 1200, "flow": [stream(40, 900, "street", "line")], "train": [series]}
+    ).run_seeds(12):
+        assert value_of(result, "queue_wait_s") < 30
 
 
 def test_a_queue_is_one_wait_across_a_dividing_line_and_is_traced_to_its_head():
