@@ -77,6 +77,15 @@ class Memory:
         self._copy(name, rows[None], world, start, inwards=False)
         return rows
 
+    def read_column(self, name: str, column: str, world: int = 0) -> np.ndarray:
+        """A column of one word, without the rest of each row."""
+        row = self.schema.own[name]
+        assert row.fields
+        values, first_byte = np.empty(self.lengths[name], row[column]), row.fields[column][1]
+        address = self._offsets[name] + world * self._world_words + first_byte // 4
+        _copy(self.words, address, row.itemsize // 4, values.view(np.int32)[:, None], False, not runtime.on_gpu())
+        return values
+
     def write_all(self, name: str, rows: Table) -> None:
         self._copy(name, rows, 0, 0, inwards=True)
 

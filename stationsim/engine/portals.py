@@ -103,7 +103,7 @@ def is_held_by_landing(world: View, feature: View, state: View) -> bool:
     if is_full:
         state.hazard_ms += ti.cast(1000 * clock.step_s + 0.5, int)
         if state.first_hazard_ms == NONE:
-            state.first_hazard_ms = clock.now_ms
+            state.first_hazard_ms, state.hazard_patch = clock.now_ms, feature.landing_patch
     return is_full | is_packed
 
 

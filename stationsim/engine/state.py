@@ -278,6 +278,7 @@ class FeatureState(Row):
     blocked_ms: int = LONG_AGO  # and stood still there
     hazard_ms: int
     first_hazard_ms: int = NONE
+    hazard_patch: int  # the landing that was full then
 
 
 class PassageState(Row):

@@ -30,7 +30,8 @@ class Recorder:
 
     def add(self, world: World) -> None:
         filings = world.filings
-        local = world.station.smoothing(world.read("patch_states")["density"].copy())[filings["patch"]]
+        shared_out = world.engine.memory.read_column("patch_states", "density", world.number)
+        local = world.station.smoothing(shared_out)[filings["patch"]]
         frame = frame_of(world) | {"density": filings["density"].round(1), "local_density": local.round(1)}
         frame |= dict(zip(("fx", "fy"), filings["push"].T.round(1), strict=True))
         time_s = world.engine.now_ms / 1000

@@ -1,5 +1,6 @@
 """A whole result: the summary, with the tables and the plan."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,7 @@ def _summary(world: World, model: Model, regime: str) -> dict[str, Any]:
         "last_exit_s": int(people["out_ms"].max(initial=0)) / 1000 if world.is_empty else None,
         "evacuation": _evacuation(world, stranded),
         "part_sizes": {name: parts for name, parts in tables.sizes_of(world.station).items() if len(parts) > 1},
-        "hazards": _hazards(world),
+        "hazards": list(_hazards(world)),
         "stranded": describe_places(world, stranded),
         "simulated_s": world.simulated_ms / 1000,
         "warm_up_s": world.warm_up_s,
@@ -100,10 +101,12 @@ def _evacuation(world: World, stranded: Stranded) -> dict[str, Any] | None:
     return times | {"platforms": platforms, "street_exits": street_exits_of(world, alarm_s)}
 
 
-def _hazards(world: World) -> list[dict[str, Any]]:
-    return [
-        {"feature": name, "kind": "full landing", "first_s": int(state["first_hazard_ms"]) / 1000}
-        | {"seconds": int(state["hazard_ms"]) / 1000}
-        for name, state in zip(world.station.names, world.read("feature_states"), strict=True)
-        if state["hazard_ms"]
-    ]
+def _hazards(world: World) -> Iterator[dict[str, Any]]:
+    station = world.station
+    for name, state in zip(station.names, world.read("feature_states"), strict=True):
+        if state["hazard_ms"]:
+            landing = station.tables["patches"][state["hazard_patch"]]
+            x, y = (landing["centre"] + station.layout.frame.offset).round(1).tolist()
+            place = {"level": float(station.tables["spaces"]["level"][landing["space"]]), "x": x, "y": y}
+            times = {"first_s": int(state["first_hazard_ms"]) / 1000, "seconds": int(state["hazard_ms"]) / 1000}
+            yield {"feature": name, "kind": "full landing"} | times | place

@@ -88,7 +88,7 @@ def _full_landings(result: Result) -> Reading:
     hazards = sorted(result.summary["hazards"], key=lambda each: -each["seconds"])
     values = np.full(len(hazards), round(sum(each["seconds"] for each in hazards), 1))
     times_s = np.array([each["first_s"] for each in hazards])
-    return Reading(values, times_s, lambda number: result.places.feature(hazards[number]["feature"]))
+    return Reading(values, times_s, lambda number: _place_of(result, hazards[number]))
 
 
 def _assumed_sizes(result: Result) -> Iterator[dict[str, Any]]:
@@ -111,9 +111,13 @@ def _assumed_sizes(result: Result) -> Iterator[dict[str, Any]]:
 
 def _doubted(result: Result, doubts: list[dict[str, Any]]) -> Reading:
     first = doubts[0]
-    place = result.places.feature(first["feature"])
-    if first.get("x") is not None:
-        place = Place(first["feature"], first["level"], first["x"], first["y"], first["feature"])
     more = f" There are {len(doubts) - 1:,} more of this kind." if len(doubts) > 1 else ""
     unknown = Reading.unknown(first["reason"][0].upper() + first["reason"][1:] + more)
-    return replace(unknown, values=np.zeros(1), times_s=np.array([math.nan]), place=lambda _: place)
+    return replace(unknown, values=np.zeros(1), times_s=np.array([math.nan]), place=lambda _: _place_of(result, first))
+
+
+def _place_of(result: Result, record: dict[str, Any]) -> Place:
+    """Its own spot on a feature, where it has one."""
+    if record.get("x") is None:
+        return result.places.feature(record["feature"])
+    return Place(record["feature"], record["level"], record["x"], record["y"], record["feature"])

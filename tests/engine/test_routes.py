@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
+from stationsim.results.verdict import judge
 from stationsim.station.rows import NONE
 from tests.inputs.plans import box, line
 from tests.scenes import Scene, assert_everybody_left, corridor, crowd, event, exits, flight, flow, train, two_levels
@@ -157,6 +158,9 @@ def test_a_full_landing_holds_the_escalator_and_is_a_hazard():
     (hazard,) = result.summary["hazards"]
     assert (hazard["feature"], hazard["kind"]) == ("escalator", "full landing")
     assert hazard["seconds"] > 30
+    row = judge(result, []).set_index("measure").loc["full_landing_s"]
+    assert (row["outcome"], row["level"]) == ("fail", 1)
+    assert 23 <= row["x"] <= 25
 
 
 def test_a_rider_who_slows_behind_another_on_an_open_landing_is_no_hazard():
