@@ -10,10 +10,8 @@ import pytest
 from validation.designs import generate
 from validation.verdicts import FEW_SEEDS, changed_values, try_design, turned_to_pass
 
-TURNED = pytest.mark.xfail(strict=True, reason="how people share two stairs near capacity depends on the plan's angle")
 
-
-@pytest.mark.parametrize("seed", [pytest.param(1001, marks=TURNED), *range(1002, 1006)])
+@pytest.mark.parametrize("seed", range(1001, 1006))
 def test_a_generated_station_has_every_property(seed):
     assert try_design(seed)[1] == []
 

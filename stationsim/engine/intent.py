@@ -85,10 +85,10 @@ def approach(world: View, number: int, passage: View, walls: View, intent: View)
         person.turn_s -= world.clock.step_s
         if person.turn_s > 0:
             intent.limit_mps = walls.mouth_m / person.turn_s
+        elif person.turn_s < -model.lapse_s:
+            give_up_turn(world, number)
         else:
             intent.open_passage = passage.door
-        if person.turn_s < -model.lapse_s:
-            give_up_turn(world, number)
     else:
         intent.keep_back_m = model.standoff_m
         intent.limit_mps = ti.min(intent.limit_mps, ti.max(walls.mouth_m - model.standoff_m, 0) / BRAKING_S)

@@ -16,6 +16,7 @@ from stationsim.station.ground import Ground
 from stationsim.station.raster import Raster
 from stationsim.station.rows import FAR, Floats, Ints, Mask, Row, Table
 from stationsim.station.schedule import Schedule
+from stationsim.station.straits import find_straits
 from stationsim.station.streamlines import Streamlines
 from stationsim.station.tables import CELL_M, CELLS_PER_TILE, Node
 
@@ -81,6 +82,7 @@ def load_ways(memory: Memory, schedule: Schedule, spaces: Iterable[int], barred:
         streamlines = Streamlines(raster.patch_nodes, model.flow.stream_reach_m)
         closed = None if barred is None else barred[space["first_cell"] :][: raster.cell_count]
         is_barred = closed is not None and closed.any()
+        straits = find_straits(station.spaces[index], raster)
         batch = max(_BATCH_NODES // raster.cell_count, 1)
         for first in range(space["first_passage"], space["end_passage"], batch):
             numbers = range(first, min(first + batch, space["end_passage"]))
@@ -90,7 +92,9 @@ def load_ways(memory: Memory, schedule: Schedule, spaces: Iterable[int], barred:
             even = np.ones(len(raster.patches))
             coarse = solve_fields(raster.patch_nodes, [Problem(even, nodes, np.zeros(len(nodes))) for nodes in seeds])
             for field, (number, (ways, unit_m)) in enumerate(zip(numbers, fine, strict=True)):
-                memory.write("ways", ways, start=passages["first_way"][number])
+                memory.write(
+                    "ways", ways if is_barred else _straightened(ways, *straits), start=passages["first_way"][number]
+                )
                 memory.write("empty_times", coarse.read("times", field), start=passages["first_detour"][number])
                 directions = Direction.table(len(even), value=0 if is_barred else streamlines.directions(seeds[field]))
                 memory.write("streamlines", directions, start=passages["first_detour"][number])
@@ -107,6 +111,15 @@ def _plainly(raster: Raster, problems: list[Problem]) -> Iterator[tuple[Table, f
     solved = solve_fields(raster.cell_nodes, problems)
     for field in range(len(problems)):
         yield solved.read("ways", field), solved.read("unit", field)["value"][0]
+
+
+def _straightened(ways: Table, cells: Ints, along: Floats) -> Table:
+    """In these cells, the field only says which way along the walls."""
+    packed = ways["packed"][cells]
+    sense = np.sign((packed >> 24) * along[:, 0] + (packed << 8 >> 24) * along[:, 1])
+    x, y = np.round(127 * sense * along.T).astype(np.int32)
+    ways["packed"][cells] = np.where(sense == 0, packed, x << 24 | (y & 0xFF) << 16 | packed & _NO_WAY)
+    return ways
 
 
 def _round_a_zone(raster: Raster, problems: list[Problem], closed: Any) -> Iterator[tuple[Table, float]]:

@@ -5,7 +5,7 @@ import pytest
 
 from stationsim.comparison.scenes import moved
 from tests.inputs.plans import box, line
-from tests.scenes import Scene, corridor, crowd, exits, tracks_of
+from tests.scenes import Scene, corridor, crowd, exits, flight, flow_at, room_with_neck, tracks_of, two_levels
 
 PLAIN_GROUND = {"flow.wall_slowness": 0, "flow.run_off_slowness": 0}
 
@@ -97,3 +97,19 @@ def test_free_walkers_do_not_hug_a_corner():
     tracks = tracks_of(Scene(features, crowd(at=[[1 + 2.5 * n, 3] for n in range(8)])).start())
     assert np.hypot(tracks["x"] - 24, tracks["y"] - 6).groupby(tracks["id"]).min().median() > 0.5
     assert tracks.loc[tracks["y"].between(10, 24), "x"].min() > 24.45
+
+
+def flow_per_s(features, scenario, name, degrees):
+    return np.mean([flow_at(each, name) for each in Scene(moved(features, degrees), scenario).run_seeds(4)])
+
+
+@pytest.mark.parametrize("degrees", [30, 45])
+def test_a_narrow_stair_passes_as_many_at_any_angle(degrees):
+    scene = two_levels(flight("stair", 6, width=1)), crowd(zone="lower", count=130, to="upper street"), "stair"
+    assert flow_per_s(*scene, degrees) == pytest.approx(flow_per_s(*scene, 0), rel=0.05)
+
+
+@pytest.mark.parametrize("degrees", [30, 45])
+def test_a_narrow_passage_passes_nearly_as_many_at_any_angle(degrees):
+    scene = room_with_neck(1, length=8), crowd(zone="room", count=130), "neck"
+    assert flow_per_s(*scene, degrees) == pytest.approx(flow_per_s(*scene, 0), rel=0.1)

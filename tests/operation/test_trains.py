@@ -30,6 +30,12 @@ def test_a_late_train_holds_back_the_next_until_the_timetable_has_room():
     assert (trains["t"] - trains["t_due"]).tolist() == [45, 25, 5, 0]  # each gap of 80 s shrinks to 60 s
 
 
+def test_nobody_boards_on_a_turn_that_has_lapsed():
+    full = served({"first": 10, "headway": 100, "count": 3, "space": 30}, waiting=100, end=300)
+    for result in full.run_seeds(6, {"portals.lapse_s": 0.3}):
+        assert (result.journeys["exit"] == "line").sum() == result.trains["boarded"].sum() <= 90
+
+
 def test_a_cancelled_trains_riders_fill_the_next_ones():
     series = {"first": 10, "headway": 100, "count": 4, "capacity": 90, "load": 60, "alight": 20}
     result = served(series, waiting=100, event=[{"at": 5, "cancel": "line"}]).run()
