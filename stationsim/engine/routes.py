@@ -158,6 +158,8 @@ def choose_passage(world: View, number: int, cell: int, position: Vec):
         person.passage, person.meter, person.waiting = chosen, NONE, 0
         person.door = ti.select(chosen == NONE, NONE, world.passages[ti.max(chosen, 0)].door)
         person.best_m, person.detour = -1.0, Vec(0)
+        if chosen == NONE:  # trapped from now, however long they had stood before
+            person.progress_ms = world.clock.now_ms
 
 
 @ti.func

@@ -22,7 +22,10 @@ def compute_headline(result: Result) -> dict[str, float | None]:
     """
     summary, durations_s = result.summary, completed_journeys(result)["duration_s"]
     result = result.after_warm_up
-    waits_s = result.journeys["t_in"].fillna(summary["simulated_s"]) - result.journeys["t_due"]
+    until_s = np.full(len(result.journeys), summary["simulated_s"], float)
+    if summary["evacuation"]:  # the alarm sends away those in the street, but not those aboard a train
+        until_s[~result.journeys["origin"].isin(_platform_edges(result))] = summary["evacuation"]["start_s"]
+    waits_s = result.journeys["t_in"].fillna(pd.Series(until_s, result.journeys.index)) - result.journeys["t_due"]
     figures = {
         **summary["people"],
         "peak_inside": result.occupancy["inside"].max(),

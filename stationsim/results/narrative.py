@@ -119,7 +119,8 @@ def _find_stranded(summary: dict[str, Any]) -> Iterator[Finding]:
 
 def _find_hazards(summary: dict[str, Any]) -> Iterator[Finding]:
     for hazard in sorted(summary["hazards"], key=lambda hazard: -hazard["seconds"]):
-        lasted, first = format_duration(hazard["seconds"]), format_time(hazard["first_s"], summary["start_clock_s"])
+        lasted = format_duration(hazard["seconds"]) if hazard["seconds"] >= 1 else "under 1 s"
+        first = format_time(hazard["first_s"], summary["start_clock_s"])
         yield Finding("Hazard", f"{hazard['feature']}: {hazard['kind']} for {lasted}, first at {first}.", severe=True)
 
 

@@ -23,6 +23,7 @@ _RATE_S = 120.0  # how fast a queue moves is taken from this long at most
 _NOMINAL_S = 10.0  # and from the nominal rate, as if that had held for this long
 _DOOR_PER_MINUTE = 60.0  # for a platform edge, which has none
 _STALLED = 20  # a queue has stopped if nobody got through while this many could have
+_STALLED_S = 20.0  # and for this long: to be jostled on the way to a wide exit is no stop
 
 
 def service_waits(result: Result, period: Period) -> pd.DataFrame:
@@ -42,7 +43,8 @@ def measure_queue_wait(result: Result, period: Period, only: Collection[str] | N
         for (name, *_), rows in rows_by(waits, ["feature", "part", "direction", "on_feature"]).items():
             if len(line := rows[place[rows] > 0]):
                 served_s = end_s[rows[place[rows] == 0]]
-                faced_s[line] = place[line] / _rate_per_s(result, name, served_s, start_s[line].min(), period.to_s)
+                since_s = period.to_s - lost_s[line].max()
+                faced_s[line] = place[line] / _rate_per_s(result, name, served_s, since_s, period.to_s)
     is_new = np.append(True, (np.diff(person) != 0) | (start_s[1:] - end_s[:-1] > BREAK_MS / 1000))[: len(waits)]
     queue, own_s = np.cumsum(is_new) - 1, lost_s + np.nan_to_num(faced_s)
     ends_s = np.zeros(int(is_new.sum()))
@@ -94,7 +96,7 @@ def _rate_per_s(result: Result, name: str, served_s: Floats, since_s: float, now
     per_minute = result.capacities["per_minute"][result.capacities["feature"] == name].fillna(_DOOR_PER_MINUTE).max()
     nominal, window_s = float(per_minute) / SECONDS_PER_MINUTE, min(now_s - since_s, _RATE_S)
     served = int((served_s > now_s - window_s).sum())
-    if not served and (nominal * window_s >= _STALLED or window_s == _RATE_S):
+    if not served and ((window_s >= _STALLED_S and nominal * window_s >= _STALLED) or window_s == _RATE_S):
         return math.nan
     return (served + nominal * _NOMINAL_S) / (window_s + _NOMINAL_S)
 

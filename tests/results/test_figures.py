@@ -25,6 +25,12 @@ def test_somebody_who_never_got_in_has_waited_until_the_end():
     assert headline["mean_journey_s"] is None
 
 
+def test_an_alarm_ends_a_wait_in_the_street():
+    journeys = table("journeys", [(0, "Street", "", None, 20.0, None, None)])
+    evacuation = {"start_s": 25.0, "duration_s": 85.0, "unaided_s": 85.0, "cut_off": False}
+    assert compute_headline(make_result(journeys=journeys, evacuation=evacuation))["longest_wait_outside_s"] == 5
+
+
 def test_flow_counts_both_directions_over_the_last_minute():
     flows = compute_flows(make_result())
     assert flows["Gates"].tolist() == [0, 2, 3, 1, 1]

@@ -1,5 +1,7 @@
 """Waits, trains and demand, on scenes whose answers are known by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from stationsim.results.demand import peak_per_minute
 from stationsim.results.figures import compute_feature_use
 from tests.inputs.plans import box, feature, line
 from tests.results.judging import failing, gated, outcome_of, platform, stream, value_of, verdict_of
+from tests.results.sample import table
 from tests.scenes import Scene, corridor, flight, room_with_neck, two_levels
 
 DIVIDER = line("one_way", (28.5, 0), (28.5, 10), name="divider", direction="both")
@@ -69,6 +72,14 @@ def test_each_flight_of_one_feature_has_its_own_flow():
     busiest = result.crossings["part"].value_counts().max()
     assert busiest > 400
     assert value_of(result, "stair_flow", "london") == pytest.approx(busiest / 10 / 2, rel=0.06)
+
+
+def test_whoever_waited_for_a_train_is_trapped_only_from_when_their_way_is_lost():
+    scenario = {"end": 400, "crowd": [{"zone": "platform", "count": 10, "to": "line"}]}
+    scenario["train"] = [{"platform": "line", "times": [300]}]
+    scenario["event"] = [{"at": 150, "evacuate": True}, {"at": 150, "close": "street"}]
+    row = verdict_of(Scene(platform(), scenario | {"evacuation": {"response": 0}}).run()).loc["stranded"]
+    assert (row["outcome"], row["t"]) == ("fail", pytest.approx(150, abs=4))
 
 
 def test_those_who_wait_wall_nobody_in():
@@ -140,6 +151,13 @@ def test_whoever_waits_in_the_street_at_the_end_counts_with_the_wait_that_they_f
     result = Scene(features, {"end": end, "flow": [stream(60, 120, "door")]}).run()
     assert failing(result) == {"entry_wait_s", "runaway_queues"}
     assert value_of(result, "entry_wait_s") == pytest.approx(240, rel=0.05)
+
+
+@pytest.mark.parametrize(("lost_s", "outcome"), [(3, "pass"), (40, "undecided")])
+def test_to_be_jostled_as_the_run_ends_is_not_to_stand_in_a_queue_that_has_stopped(lost_s, outcome):
+    result = Scene(corridor(30, 10), {"end": 400, "flow": [stream(30, 900)]}).run()
+    jostled = table("waits", [(0, "east", 0, 1, 0, lost_s, 340.0, 399.0, np.nan, 1, 0, 10, 5)])
+    assert verdict_of(replace(result, waits=jostled)).at["queue_wait_s", "outcome"] == outcome
 
 
 def test_whoever_queues_inside_at_the_end_counts_with_the_wait_that_they_face():
