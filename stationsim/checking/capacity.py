@@ -168,8 +168,8 @@ class _Network:
 
     def _opening(self, arc: Arc) -> Opening:
         feature, here, beyond = arc
-        is_flight = beyond != NONE and self.station.spaces[beyond].flight
-        return (feature, beyond) if is_flight else (feature, *sorted((here, beyond)))
+        flight = beyond != NONE and self.station.spaces[beyond].flight
+        return (feature, id(flight)) if flight else (feature, *sorted((here, beyond)))
 
 
 def _matrix(entries: list[tuple[float, int, int]], shape: tuple[int, int]) -> coo_array:

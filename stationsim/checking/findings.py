@@ -6,10 +6,10 @@ from pathlib import Path
 
 from stationsim.checking.account import account_of
 from stationsim.checking.capacity import full_trains, overloads
-from stationsim.checking.flattery import cut_short, flattering
+from stationsim.checking.flattery import cut_short, flattering, unbrought
 from stationsim.checking.gaps import closed_gaps
 from stationsim.checking.problems import Problem, errors_of
-from stationsim.checking.slips import spikes, wide_entrances
+from stationsim.checking.slips import spikes, stray_properties, wide_entrances
 from stationsim.checking.trial import Trial, try_out
 from stationsim.checking.ways import Area, areas_of, bypassed_gates, cut_off_areas, empty_zones, platforms_with_steps
 from stationsim.inputs.records import Given
@@ -83,10 +83,11 @@ def check(
     if any(kind.step_free for kind in schedule.kinds.types.values()):
         problems += platforms_with_steps(areas)
     problems += [*closed_gaps(station), *bypassed_gates(station), *empty_zones(station)]
-    problems += [*spikes(station.layout), *wide_entrances(station.layout), *cut_short(schedule)]
+    problems += [*spikes(station.layout), *wide_entrances(station.layout), *stray_properties(station.layout)]
+    problems += [*cut_short(schedule), *unbrought(schedule)]
     problems = [
         replace(each, message=f"{each.message} Until that is fixed, no run can pass.")
-        if each in (*flattering(schedule), *cut_short(schedule))
+        if each in (*flattering(schedule), *cut_short(schedule), *unbrought(schedule))
         else each
         for each in problems
     ]

@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 
 from stationsim.checking.loads import WINDOW_S, busiest_per_s
 from stationsim.checking.problems import Problem
-from stationsim.checking.slips import wide_entrances
+from stationsim.checking.slips import stray_properties, wide_entrances
 from stationsim.checking.ways import areas_of, bypassed_gates, cut_off_areas
-from stationsim.results.narrative import format_time
+from stationsim.results.narrative import format_people, format_time
 from stationsim.station.schedule import Schedule
 
 _found: "WeakKeyDictionary[Schedule, list[Problem]]" = WeakKeyDictionary()  # every seed asks
@@ -26,6 +26,20 @@ def cut_short(schedule: Schedule) -> list[Problem]:
     if schedule not in _cut_short:
         _cut_short[schedule] = [Problem("warning", message) for message in _left_out_by_end(schedule)]
     return _cut_short[schedule]
+
+
+def unbrought(schedule: Schedule) -> list[Problem]:
+    """The timetable ends, within the run, before its trains have had room to bring everybody."""
+    return [
+        Problem(
+            "warning",
+            f'the trains at "{each.platform}" have no room to bring {format_people(each.people)} who would alight. '
+            "Add later trains.",
+            each.platform,
+        )
+        for each in schedule.scenario.unbrought
+        if each.last_due_s < schedule.last_arrival_s
+    ]
 
 
 def _left_out_by_end(schedule: Schedule) -> Iterator[str]:
@@ -49,7 +63,7 @@ def _left_out_by_end(schedule: Schedule) -> Iterator[str]:
 
 def _find(schedule: Schedule) -> list[Problem]:
     station = schedule.station
-    problems = [*bypassed_gates(station), *wide_entrances(station.layout)]
+    problems = [*bypassed_gates(station), *wide_entrances(station.layout), *stray_properties(station.layout)]
     if schedule.scenario.is_default:  # which places nobody where there is no way out
         problems += cut_off_areas(station, areas_of(station, ~schedule.operation.usual.is_against))
     return problems

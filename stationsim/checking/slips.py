@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from stationsim.checking.problems import Problem, place_of, warning_at
+from stationsim.checking.problems import Problem, place_of, records_of, warning_at
 from stationsim.inputs.layout import Layout
+from stationsim.inputs.properties import kinds_with
 from stationsim.station.outline import outline_of
 
 _STRAY_M = 100.0
@@ -24,6 +25,14 @@ def spikes(layout: Layout) -> Iterator[Problem]:
             yield Problem(
                 "warning", message, floor.name, floor.level, place_of(shapely.Point(outline.start[corner]), layout)
             )
+
+
+def stray_properties(layout: Layout) -> Iterator[Problem]:
+    """They are not refused, since a layout that once opened must always open."""
+    for record in {record.label: record for record in records_of(layout) if record.strays}.values():
+        for key in record.strays:
+            message = f'{record.label} has "{key}", which has no effect on it. It is for: {", ".join(kinds_with(key))}.'
+            yield warning_at(record, f"{message} Move, rename or remove it.", layout)
 
 
 def wide_entrances(layout: Layout) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from stationsim.checking.problems import Problem, place_of, warning_at
 from stationsim.station.rows import NONE, Ints, Mask
-from stationsim.station.station import Station
+from stationsim.station.station import Station, are_ways_off, goes_along_with
 from stationsim.station.tables import ENTRANCE, KINDS, ONE_WAY
 
 _LEAST_ROOM_M2 = 2.0  # a pocket smaller than this is a nook behind a column
@@ -60,8 +60,7 @@ def areas_of(station: Station, is_open: Mask) -> dict[int, Area]:
         elif beyond in names:
             ends = [names[beyond]]
         else:
-            is_onward = (passages["space"] == beyond) & (passages["sense"] == passage["sense"])
-            far = passages["next_space"][is_onward]
+            far = passages["next_space"][goes_along_with(passages, passage) & are_ways_off(passages)]
             ends = [names[each] for each in far if each != here]
         ways[here][f'{KINDS[kind].replace("_", " ")} "{station.names[passage["feature"]]}"'] |= dict.fromkeys(ends)
     return {

@@ -69,7 +69,7 @@ def feel_company(world: View, slot: int, person: View, intent: View, walls: View
     runs = runs_at(world, me.position)
     sifted = ti.Vector.zero(int, MOST_SIFTED)
     while (runs.first < runs.end).any():
-        kept = sift(world, slot, runs, sifted)
+        kept = sift(world, slot, world.spaces[person.space].levels_in_sight, runs, sifted)
         if walls.screen_m < sight_m:
             kept = drop_hidden(world, me.position, walls, sifted, kept)
         add_up(world, me, person, intent, walls, is_marker, sifted, kept, sums)

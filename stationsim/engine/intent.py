@@ -33,7 +33,7 @@ class Intent:
 
 
 @ti.func
-def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
+def form_intent(world: View, number: int, cell: int, area: View, walls: View) -> Intent:
     person = world.people[number]
     intent = Intent(direction=person.heading, pace=1, free_mps=person.free_mps, open_passage=NO_PASSAGE, waiting=1)
     intent.response = 1 - quick_exp(-world.clock.step_s / person.relaxation_s)
@@ -41,12 +41,15 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
         passage = world.passages[person.passage]
         course = read_way(world, passage, cell, person.position, person.needs_step_free)
         intent.field, intent.to_go_m, intent.limit_mps = course.direction, course.to_go_m, person.limit_mps
-        intent.pace, intent.on_stairs, intent.in_lift = passage.pace, passage.on_stairs, passage.in_lift
+        intent.pace = ti.select(area.is_level | (passage.belt_mps > 0), 1, passage.steps_pace)
+        if area.speed_mps > 0:
+            intent.pace = area.speed_mps / world.people_model.free_speed_mps
+        intent.on_stairs, intent.in_lift = passage.on_stairs & (area.is_level == 0), passage.in_lift
         intent.belt_mps = ti.select(passage.belt_mps > 0, passage.belt_mps + person.climb_mps, 0)
-        intent.free_mps *= passage.pace
+        intent.free_mps *= intent.pace
         intent.waiting = person.limit_mps == 0
         if course.to_go_m > 2 * walls.mouth_m + 1:
-            walls.mouth_m = FAR  # it is near, but behind a wall
+            walls.mouth_m = FAR  # it is in sight, but beyond a closed zone or a gap too narrow
         if walls.mouth_m < _AIMING_M:
             intent.direction, intent.field = walls.mouth_aim, walls.mouth_aim
         elif course.to_go_m < FAR:
@@ -61,7 +64,7 @@ def form_intent(world: View, number: int, cell: int, walls: View) -> Intent:
             approach(world, number, passage, walls, intent)
     elif person.strides - person.strides_at_portal < _CLEARING_STRIDES:
         intent.limit_mps = person.free_mps  # somebody with no way on does not stop in the doorway
-    person.waiting = intent.waiting
+    person.waiting, person.pace = intent.waiting, intent.pace
     return intent
 
 

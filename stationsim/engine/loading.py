@@ -59,7 +59,7 @@ def load(schedule: Schedule, models: list[Model], populations: list[Population])
     extents = {name: lengths[name] for name in ("features", "passages", "patches")} | {"plans": plans}
     for world, population in enumerate(populations):
         own = _people(schedule, population)
-        clock = {"seed": population.seed, "listed": len(own["moved"]), "levels_in_sight": station.levels_in_sight}
+        clock = {"seed": population.seed, "listed": len(own["moved"])}
         own["clock"] = state.Clock.table(
             1, grid_columns=columns, urgency=schedule.scenario.evacuation.urgency, **clock, **extents
         )
@@ -93,6 +93,7 @@ def _starting_states(schedule: Schedule) -> dict[str, Table]:
         "stop_states": state.StopState.table(len(schedule.trains.stops)),
         "car_states": state.CarState.table(len(schedule.trains.cars)),
         "lift_states": state.LiftState.table(len(lifts), level=tables["landings"]["level"][lifts["first_landing"]]),
+        "landing_states": state.LandingState.table(len(tables["landings"])),
         "place_holders": Index.table(len(tables["places"]), index=NONE),
         "sources": state.Source.table(len(schedule.station.source_features)),
     }

@@ -36,7 +36,7 @@ def move_person(world: View, slot: int):
     if person.rethink and person.meter == NONE:
         choose_passage(world, number, cell_number, position)
     walls = feel_walls(world, person, space)
-    intent = form_intent(world, number, cell_number, walls)
+    intent = form_intent(world, number, cell_number, world.areas[cell.area], walls)
     if dot(person.heading, person.heading) < 0.5:  # at the start, or after an exact about-turn
         person.heading = ti.select(length(intent.direction) > 0.5, unit(intent.direction), Vec(1, 0))
     if person.rethink:
@@ -115,7 +115,8 @@ def next_velocity(world: View, number: int, cell: View, intent: View, company: V
         leave_lattice(person)
         wished = force_velocity(world, person, intent, company, walls)
     velocity = person.velocity + (wished - person.velocity) * intent.response
-    velocity = at_most(velocity, ti.max(world.force_model.top_speed * person.free_mps, intent.belt_mps))
+    top_mps = world.force_model.top_speed * ti.max(person.free_mps, intent.free_mps)
+    velocity = at_most(velocity, ti.max(top_mps, intent.belt_mps))
 
     if person.site != NONE:
         velocity = gliding_velocity(world, person, intent, company)
@@ -136,9 +137,10 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
     """An escalator carries people in every regime. One who cannot step off stalls, and that holds boarding."""
     model = world.force_model
     speed_mps = ti.max(company.allowed_mps, model.creep_mps, model.give_way_mps * company.urgency)
-    is_stalled = (dot(person.velocity, intent.direction) < intent.belt_mps / 3) & (intent.to_go_m < _LANDING_M)
+    is_at_end = (intent.to_go_m < _LANDING_M) & (world.passages[person.passage].is_joint == 0)
+    is_stalled = (dot(person.velocity, intent.direction) < intent.belt_mps / 3) & is_at_end
     person.blocked_s = (person.blocked_s + world.clock.step_s) * is_stalled
-    if intent.to_go_m < _LANDING_M:
+    if is_at_end:
         state = world.feature_states[world.passages[person.passage].feature]
         state.arriving_ms = world.clock.now_ms
         if person.blocked_s > _STALLED_S:

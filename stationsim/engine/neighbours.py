@@ -91,9 +91,9 @@ def runs_at(world: View, position: Vec) -> Runs:
 
 
 @ti.func
-def sift(world: View, own_slot: int, runs: View, sifted: View) -> int:
+def sift(world: View, own_slot: int, levels_in_sight: float, runs: View, sifted: View) -> int:
     """Take a stretch off each run, list the slots of those within sight of a body, and count them."""
-    me, sight_m, levels_in_sight = world.bodies[own_slot], world.force_model.sight_m, world.clock.levels_in_sight
+    me, sight_m = world.bodies[own_slot], world.force_model.sight_m
     position, level = me.position, me.level
     all_bits = ti.i64(0)
     for row in ti.static(range(3)):

@@ -65,7 +65,7 @@ def pass_portal(world: View, number: int):
         direction = ti.cast(ti.math.sign(risen), int)
     if direction != 0:
         log_crossing(world, number, passage.feature, direction)
-    if world.features[passage.feature].kind != ONE_WAY:  # which holds nobody up, so a queue goes on across it
+    if world.features[passage.feature].kind != ONE_WAY and not passage.is_joint:  # a queue goes on across these
         end_wait(world, number)
     if passage.service_s > 0:
         mind.errands = mind.errands & mind.errands - 1
@@ -81,7 +81,8 @@ def pass_portal(world: View, number: int):
         person.last_space, person.space = person.space, passage.next_space
     leave_lattice(person)
     mind.last_passage, mind.portals, mind.missed, mind.queued_ms = person.passage, mind.portals + 1, 0, NONE
-    person.climb_mps = passage.steps_pace * person.free_mps * (passage.side == WALKING_SIDE)
+    if not passage.is_joint:
+        person.climb_mps = passage.steps_pace * person.free_mps * (passage.side == WALKING_SIDE)
     person.passage, person.door, person.meter = NONE, NONE, NONE
     person.strides_at_portal = person.strides
     person.rethink, person.has_waited, person.progress_ms = 1, 0, clock.now_ms

@@ -4,19 +4,18 @@ import taichi as ti
 
 from stationsim.engine.errands import call_to_desk
 from stationsim.engine.lifts import run_lift, take_place
-from stationsim.engine.maths import ENTRY, chance, claimant, dot, left_of, length, unit
+from stationsim.engine.maths import ENTRY, chance, claimant, dot
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import runs_at
 from stationsim.engine.passing import count_crossings
 from stationsim.engine.state import UNCLAIMED
-from stationsim.engine.trains import book_car, run_trains, work_door
+from stationsim.engine.trains import boarding_share, book_car, run_trains, work_door
 from stationsim.engine.walls import tile_at
 from stationsim.engine.ways import cell_at
 from stationsim.station.rows import NONE
 from stationsim.station.tables import LIFT, PLATFORM_EDGE, SERVICE
 
 _THRESHOLD_M = 0.16  # newcomers appear this far inside
-_JAMB_GAP_M = 0.2
 _IDLE_S = 0.15
 _ENTRY_TRIES = 4
 _BLOCKED_MS = 2000  # an escalator stays held this long after a rider could not step off
@@ -78,9 +77,10 @@ def give_turn(world: View, feature: int, meter_number: int, number: int):
     person, meter, turns = world.people[number], world.meters[meter_number], world.meter_states[meter_number]
     if person.passage != NONE:
         passage = world.passages[person.passage]
-        may_pass = world.passage_states[person.passage].shut == 0
+        may_pass, haste = world.passage_states[person.passage].shut == 0, world.feature_states[feature].haste
         if may_pass and passage.most_places > 0:
             if meter.lift == NONE:
+                haste *= boarding_share(world, feature, meter_number)
                 may_pass = book_car(world, feature, meter_number, number)
             else:
                 may_pass = take_place(world, meter.lift, number)
@@ -88,7 +88,7 @@ def give_turn(world: View, feature: int, meter_number: int, number: int):
             is_past_neck = passage.has_apron & (passage.apron_m < world.portals_model.reach_m)
             person.meter, person.turn_s = meter_number, turns.busy_s
             person.queued = (turns.busy_s > _IDLE_S) & (not is_past_neck)
-            turns.busy_s += meter.interval_s / world.feature_states[feature].haste
+            turns.busy_s += meter.interval_s / haste
             turns.inward_turn = 1
 
 
@@ -111,16 +111,14 @@ def is_held_by_landing(world: View, feature: View, state: View) -> bool:
 def admit(world: View, number: int, meter: View) -> bool:
     """Let somebody in at a free spot of a meter's mouth, if one is found."""
     clock = world.clock
-    along = unit(meter.end - meter.start)
-    width_m = length(meter.end - meter.start)
-    gap_m = ti.min(_JAMB_GAP_M, width_m / 2)
-    level = world.spaces[meter.space].level
-    spot = Vec(0)
+    space = world.spaces[meter.space]
+    level, spot, inward = space.level, Vec(0), Vec(0)
     has_room = False
     for attempt in range(_ENTRY_TRIES):
         if not has_room:
-            across_m = gap_m + (width_m - 2 * gap_m) * chance(world, ENTRY, number, clock.age * _ENTRY_TRIES + attempt)
-            spot = meter.start + along * across_m + left_of(along) * _THRESHOLD_M
+            share = chance(world, ENTRY, number, clock.age * _ENTRY_TRIES + attempt)
+            chosen = world.spots[meter.first_spot + ti.cast(share * (meter.end_spot - meter.first_spot), int)]
+            spot, inward = chosen.position + chosen.inward * _THRESHOLD_M, chosen.inward
             has_room = True
             runs = runs_at(world, spot)
             for row in range(3):
@@ -128,22 +126,21 @@ def admit(world: View, number: int, meter: View) -> bool:
                     body = world.bodies[slot]
                     offset = body.position - spot
                     is_close = dot(offset, offset) < world.portals_model.entry_room_m**2
-                    if is_close and ti.abs(body.level - level) < clock.levels_in_sight:
+                    if is_close and ti.abs(body.level - level) < space.levels_in_sight:
                         has_room = False
-    space = world.spaces[meter.space]
     cell = world.cells[space.first_cell + cell_at(world, space, spot)]
     # Each who found a gap in a packed crowd would pack it tighter. Riders must get off, or those waiting never move.
     if world.minds[number].stop == NONE:
-        has_room &= world.patch_states[cell.patch].density < world.people_model.most_density
+        has_room &= world.patch_states[cell.patch].density < world.portals_model.entry_density
     if has_room:
         person = world.people[number]
         person.position, person.anchor, person.space = spot, spot, meter.space
-        person.heading = left_of(along)
-        person.velocity = left_of(along) * (person.free_mps / 2)
+        person.heading = inward
+        person.velocity = inward * (person.free_mps / 2)
         person.in_ms = clock.end_ms
         person.progress_ms = person.in_ms
         person.regime = world.areas[cell.area].regime
-        count_crossings(world, number, tile_at(space, spot), spot - left_of(along) * (2 * _THRESHOLD_M), spot)
+        count_crossings(world, number, tile_at(space, spot), spot - inward * (2 * _THRESHOLD_M), spot)
         slot = clock.inside + ti.atomic_add(clock.newcomers, 1)
         body, filing = world.moved[slot], world.filings[slot]
         body.position, body.level, body.radius_m, body.velocity = spot, level, person.radius_m, person.velocity

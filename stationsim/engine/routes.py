@@ -81,7 +81,8 @@ def time_links(world: View, number: int):
             )
             # A door must not look better from afar than from its own platform, or people would leave and come back.
             seconds += ti.max(following.taste_s - world.routes_model.taste_s, 0)
-            seconds += world.routes_model.turn_back_s * (following.next_space == passage.space)
+            rides_on = (following.closable == 0) & (following.in_lift == 0) & (following.sense == passage.sense)
+            seconds += world.routes_model.turn_back_s * ((following.next_space == passage.space) & (not rides_on))
             if to_go_m >= FAR:
                 seconds = cut_off_s(world, passage.next_space) + state.penalty_s
             link = world.links[passage.first_link + onward - space.first_passage]
@@ -178,8 +179,9 @@ def quickest_way(world: View, number: int, cell: int, position: Vec, goal: int, 
         seconds -= _TOGETHER_S * (option == mind.leaders_way)
         if passage.side != EITHER_SIDE:
             share = passage.walking_share * world.kinds[world.minds[who].kind].escalator_walking
-            is_other_side = (chance(world, ESCALATOR_SIDE, who, 0) < share) != (passage.side == WALKING_SIDE)
-            seconds += ti.select(share > 0, model.other_side_s, FAR) * is_other_side
+            is_walker, is_walking_side = chance(world, ESCALATOR_SIDE, who, 0) < share, passage.side == WALKING_SIDE
+            seconds += ti.select(share > 0, model.other_side_s, FAR) * (is_walker != is_walking_side)
+            seconds -= passage.walking_saves_s * (is_walker & is_walking_side)
         if seconds < best_s + model.margin_s or (option == person.passage and seconds < FAR / 2):
             to_go_m = read_way(world, passage, cell, position, person.needs_step_free).to_go_m
             if to_go_m >= FAR:

@@ -57,7 +57,6 @@ class Clock(Row):
     patches: int
     plans: int  # one for each goal and manner
     grid_columns: int
-    levels_in_sight: float
 
 
 class Team(Row):
@@ -83,6 +82,7 @@ class Person(Row):
     wished_regime: int
     rethink: int = 1
     free_mps: float
+    pace: float = 1.0  # the share of it that the ground allows
     radius_m: float
     berth_m: float
     relaxation_s: float
@@ -273,7 +273,6 @@ class FeatureState(Row):
     end_stop: int
     has_train: int
     boarding: int
-    left_ms: int = LONG_AGO  # when the last train did
     arriving_ms: int = LONG_AGO  # when a rider was last about to step off
     blocked_ms: int = LONG_AGO  # and stood still there
     hazard_ms: int
@@ -329,6 +328,7 @@ class Source(Row):
 class StopState(Row):
     opened_ms: int = NONE
     left_ms: int = NONE
+    gone_ms: int = NEVER  # the end of that tick, so that the next train does not depend on which is looked at first
     left_behind: int
 
 
@@ -345,6 +345,12 @@ class LiftState(Row):
     from_level: float
     timer_s: float  # since it set off, or since anybody passed its door
     room: int
+    least_load: int  # at this stop
+
+
+class LandingState(Row):
+    owed_ms: int = NEVER  # since when people have waited here without being offered the whole car
+    loaded_ms: int = LONG_AGO  # when the car last left with people from here
 
 
 class Crossing(Row):
@@ -416,6 +422,7 @@ _SHARED = {
     "lifts": tables.Lift,
     "landings": tables.Landing,
     "places": tables.Place,
+    "spots": tables.Spot,
     "attractions": tables.Attraction,
     "kinds": Kind,
     "manners": Manner,
@@ -456,6 +463,7 @@ _OWN = {
     "stop_states": StopState,
     "car_states": CarState,
     "lift_states": LiftState,
+    "landing_states": LandingState,
     "place_holders": Index,
     "crowded_times": Number,
     "links": Link,

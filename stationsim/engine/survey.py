@@ -52,7 +52,7 @@ def be_counted(world: View, slot: int):
             passage = world.passages[person.passage]
             if person.has_waited and person.meter == NONE and is_at_door(world, body.to_go_m):
                 ti.atomic_max(world.passage_states[person.passage].counted_missed, world.minds[body.person].missed)
-            usual_mps = ti.select(passage.belt_mps > 0, passage.belt_mps, passage.pace * person.free_mps)
+            usual_mps = ti.select(passage.belt_mps > 0, passage.belt_mps, person.pace * person.free_mps)
             forward_mps = dot(person.velocity, person.heading)
             is_queueing = (forward_mps < 0.4 * usual_mps) & (clock.now_ms - person.in_ms > 1000)
             is_train_door = (passage.most_places > 0) & (passage.next_space == NONE)

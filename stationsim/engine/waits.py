@@ -15,8 +15,7 @@ _WALKING = 0.6
 @ti.func
 def queueing_share(world: View, person: View) -> float:
     """Of somebody's time: 0 while they walk, and 1 while they stand."""
-    pace = ti.select(person.passage == NONE, 1, world.passages[ti.max(person.passage, 0)].pace)
-    return clamp(1 - dot(person.velocity, person.heading) / (_WALKING * pace * person.free_mps), 0, 1)
+    return clamp(1 - dot(person.velocity, person.heading) / (_WALKING * person.pace * person.free_mps), 0, 1)
 
 
 @ti.func

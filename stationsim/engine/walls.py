@@ -23,7 +23,7 @@ class Walls:
     run_off: Vec  # the same for mouths that only let people in, such as an escalator's landing
     narrowness: float  # 0 unless walls are near on both sides; 2 if they touch
     contact: Vec  # sum of overlaps along the normals
-    mouth_m: float  # to the mouth of the person's own passage
+    mouth_m: float  # to the mouth of the person's own passage, if it is in sight
     mouth_meter: int
     mouth_aim: Vec  # the direction through that mouth, clear of its jambs; from beside it, to its front
 
@@ -40,7 +40,7 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
     walls = Walls(nearest_m=FAR, screen_m=FAR, mouth_m=FAR, mouth_meter=NONE)
     walls.tile = tile_at(space, position)
     tile = world.tiles[walls.tile]
-    one_sided = Vec(0)
+    one_sided, aim = Vec(0), position
     for entry in range(tile.first, tile.end_outline):
         edge = world.edges[world.tile_edges[entry].index]
         offset = position - edge.start
@@ -75,6 +75,10 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
             beyond_m = ti.select((along_m > first_m) & (along_m < last_m), 0.1, -_JAMB_GAP_M)
             aim = edge.start + along * clamp(along_m, first_m + inset_m, last_m - inset_m) - left_of(along) * beyond_m
             walls.mouth_m, walls.mouth_meter, walls.mouth_aim = distance_m, edge.meter, unit(aim - position)
+    if walls.screen_m < walls.mouth_m + 2 * _JAMB_GAP_M < FAR / 2:
+        for entry in range(tile.first, tile.end_screens):
+            if crosses(world.edges[world.tile_edges[entry].index], position, aim) < 0:
+                walls.mouth_m = FAR
     walls.narrowness = ti.min(walls.narrowness - length(one_sided), 2)
     return walls
 
@@ -131,6 +135,8 @@ def keep_off_walls(
                 inward = left_of(edge.along) * _SLACK_M
                 if stage == 2 and crosses(edge, position + inward, position + stride.step - inward) < 0:
                     stride.mouth = number
+            elif has_open_twin(world, edge, open_passage):
+                pass
             elif not edge.solid and dot(offset, left_of(edge.along)) < -_SLACK_M:
                 pass  # the back of a mouth: the far side of a gate, in a line that people can walk round
             elif stage == 0:
@@ -142,6 +148,14 @@ def keep_off_walls(
                 if closing_m > free_m:
                     stride.step *= free_m / closing_m
     return stride
+
+
+@ti.func
+def has_open_twin(world: View, edge: View, open_passage: int) -> int:
+    found = 0
+    for twin in range(edge.first_twin, edge.end_twin):
+        found = found | (world.edges[twin].passage == open_passage)
+    return found
 
 
 @ti.func

@@ -83,10 +83,14 @@ def load_ways(memory: Memory, schedule: Schedule, spaces: Iterable[int], barred:
         closed = None if barred is None else barred[space["first_cell"] :][: raster.cell_count]
         is_barred = closed is not None and closed.any()
         straits = find_straits(station.spaces[index], raster)
+        is_floor, paces = station.spaces[index].is_floor, station.floor_paces(index)
         batch = max(_BATCH_NODES // raster.cell_count, 1)
         for first in range(space["first_passage"], space["end_passage"], batch):
             numbers = range(first, min(first + batch, space["end_passage"]))
-            problems = [Problem(ground.slowness_m(door), *ground.seeds(door)) for door in passages["door"][numbers]]
+            problems = [
+                Problem(ground.slowness_m(door) * (pace / paces if is_floor else 1), *ground.seeds(door))
+                for door, pace in passages[["door", "pace"]][numbers].tolist()
+            ]
             fine = _round_a_zone(raster, problems, closed) if is_barred else _plainly(raster, problems)
             seeds = [raster.patch_of_cell[problem.seed_nodes] for problem in problems]
             even = np.ones(len(raster.patches))

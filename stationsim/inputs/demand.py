@@ -124,6 +124,7 @@ class Train(Travellers):
     load: People | None = None  # on arrival, with those who alight
     cars: int | None = Field(default=None, ge=1, le=limits.MAX_CARS)
     loading: Weights | None = None  # of the cars
+    walk_through: bool = False  # people move along inside it, from a full car to one with room
     starts_here: bool = False  # it comes empty, so a demand table gives it no riders
 
     @property

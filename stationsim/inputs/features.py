@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_v
 from pydantic.json_schema import SkipJsonSchema
 
 from stationsim.inputs import limits
-from stationsim.inputs.records import Level, Name, Names, Record, Share
+from stationsim.inputs.records import Level, Name, Names, Record, Share, Speed
 
 RISE_PER_LEVEL_M = 4.5
 ESCALATOR_WIDTH_M = 1.0
@@ -32,6 +32,7 @@ class Feature(Record):
 
     name: Name
     label: SkipJsonSchema[str] = Field(default="", exclude=True)  # how messages refer to it
+    strays: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)  # other kinds' properties, as given here
 
     # Other kinds' properties that a user would expect to take effect here, and what to do instead.
     misleading: ClassVar[dict[str, str]] = {}
@@ -86,6 +87,7 @@ class Zone(AreaFeature):
 
     regime: Annotated[Literal["force", "continuum", "cellular"] | None, ANY_CASE] = None
     relaxation_time: float | None = Field(default=None, ge=0.05, le=10)
+    speed: Speed | None = None  # the mean free speed
     safe: bool = False
 
 
@@ -112,14 +114,17 @@ class Entrance(LineFeature):
 
 
 class Flight(LineFeature):
-    """A stair, ramp or escalator, by its centre line. "forward" is from its first point to its last."""
+    """A stair, ramp or escalator, by its centre line. "forward" is from its first point to its last.
+
+    An escalator with both ends on one level is a moving walkway. Without `per_minute`, tread and speed give its rate.
+    """
 
     kind: Annotated[Literal["stair", "ramp", "escalator"], ANY_CASE]
     from_level: Level
     to_level: Level
     width: float = Field(ge=0.4, le=100)
     rise: float = Field(default=RISE_PER_LEVEL_M, gt=0, le=200)
-    per_minute: float = Field(default=100.0, ge=0.1, le=300)
+    per_minute: float | None = Field(default=None, ge=0.1, le=300)
     speed: float = Field(default=0.65, ge=0.1, le=3)
     walking_share: Share = 0.0
     standing_side: Annotated[Literal["right", "left"], ANY_CASE] = "right"
@@ -135,11 +140,15 @@ class Flight(LineFeature):
 
     @model_validator(mode="after")
     def _joins_two_levels(self) -> Self:
-        if self.from_level == self.to_level:
+        if self.is_level and (self.kind != "escalator" or "rise" in self.model_fields_set):
             raise ValueError("from_level and to_level are the same. A raised floor needs its own level, such as 0.2.")
         if self.kind != "escalator" and (given := self.model_fields_set & _ESCALATOR_KEYS):
             raise ValueError(f"{min(given)}: only an escalator has one. A {self.kind}'s flow follows from its width.")
         return self
+
+    @property
+    def is_level(self) -> bool:
+        return self.from_level == self.to_level
 
     def along(self, lines: Sequence[shapely.LineString]) -> list[Self]:
         """Each separate line is a whole flight. Without a `rise`, it climbs the usual height for each level."""
@@ -149,16 +158,25 @@ class Flight(LineFeature):
 
 
 class Gates(LineFeature):
-    """A line of ticket gates. `per_minute` is for one gate; "forward" is towards the line's left."""
+    """A line of ticket gates. `per_minute` is for one gate; "forward" is towards the line's left.
+
+    `forward` and `backward` count the gates that pass people that way only. The rest pass both ways.
+    """
 
     level: Level = 0.0
     count: int = Field(ge=1, le=500)
     wide: int = Field(default=1, ge=0)
     per_minute: float = Field(default=25.0, ge=0.1, le=120)
     direction: Direction = "both"
+    forward: int = Field(default=0, ge=0)
+    backward: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
-    def _wide_gates_are_among_the_count(self) -> Self:
+    def _special_gates_are_among_the_count(self) -> Self:
+        if (one_way := self.forward + self.backward) > self.count:
+            raise ValueError(f"forward and backward add up to {one_way}, more than the count of {self.count}.")
+        if one_way and self.direction != "both":
+            raise ValueError('give either "direction", for all the gates, or "forward" and "backward".')
         if self.wide > self.count:
             raise ValueError(f"wide: {self.wide} is more than the count of {self.count}, which includes them.")
         return self

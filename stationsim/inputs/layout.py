@@ -33,7 +33,7 @@ from stationsim.inputs.features import (
     keyword,
 )
 from stationsim.inputs.frame import Frame, choose_frame
-from stationsim.inputs.properties import filled, keys_of, kind_of, own_properties
+from stationsim.inputs.properties import filled, keys_of, kind_of, own_properties, stray_keys
 from stationsim.inputs.records import Given, as_plain_data, check_format, checked, document_of, name_text, read_json
 from stationsim.inputs.shapes import Part, area_of, lines_of, points_of, read_parts
 
@@ -200,7 +200,8 @@ def _records_of(feature: _Drawn, frame: Frame, source: str) -> list[Feature]:
     own = {"name": feature.name} | own_properties(properties, feature.kind, where)
     if "kind" in own:
         own["kind"] = feature.kind
-    record: Any = checked(KINDS[feature.kind], own, where).model_copy(update={"label": feature.label})
+    noted = {"label": feature.label, "strays": stray_keys(properties, feature.kind)}
+    record: Any = checked(KINDS[feature.kind], own, where).model_copy(update=noted)
     if isinstance(record, PolygonFeature):
         return [*record.over(area_of(feature.parts, frame, where))]
     if isinstance(record, PointFeature):

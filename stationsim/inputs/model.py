@@ -208,6 +208,8 @@ class Routes(Record):
 class Portals(Record):
     door_per_ms: Rate
     train_door_per_ms: Rate
+    crowded_places: float = Field(ge=0.1, le=1000)
+    crowded_boarding: float = Field(ge=0.05, le=1)
     door_pitch_m: Metres
     gate_aisle_m: float = Field(ge=0.5, le=2)
     escalator_mouth_m: float = Field(ge=0, le=0.5)
@@ -216,6 +218,7 @@ class Portals(Record):
     lapse_s: Duration
     standoff_m: float = Field(ge=0.1, le=0.6)
     entry_room_m: float = Field(ge=0.3, le=0.8)
+    entry_density: Density
     wait_near_m: Metres
     wait_far_m: Metres
     wait_density: Density

@@ -36,6 +36,8 @@ class LayoutNames:
         )
         escalators = [flight for flight in layout.flights if flight.kind == "escalator"]
         one_way = [way for way in layout.gates + layout.flights + layout.one_ways if way.direction != "both"]
+        one_way += [gates for gates in layout.gates if gates.forward or gates.backward]
+        self._gates = layout.gates
         releasable = [*layout.gates, *(entrance for entrance in layout.entrances if entrance.spare_width)]
         shuts = "entrance, gates, flight, lift, one-way line, platform edge, service, zone or guide"
         self.subjects: dict[str, tuple[Mapping[str, Feature], str]] = {
@@ -44,6 +46,7 @@ class LayoutNames:
             "stop": (_by_name(escalators), "escalator"),
             "reverse": (_by_name(escalators, one_way), "escalator, or one-way gates, flight or line,"),
             "release": (_by_name(releasable), 'gates, or entrance with a "spare_width",'),
+            "split": (_by_name(layout.gates), "gates"),
             "restore": (_by_name(escalators, one_way, releasable), "feature that can be stopped, reversed or released"),
         }
         self.served = {train.platform for train in trains if train.times}
@@ -85,6 +88,10 @@ class LayoutNames:
     def check_event(self, event: Event) -> None:
         if event.subject:
             self.find(event.subject, *self.subjects[event.action], f"{event.label}: {event.action}")
+        count = sum(gates.count for gates in self._gates if gates.name == event.split)
+        if (one_way := (event.forward or 0) + (event.backward or 0)) > count:
+            cause = f'forward and backward add up to {one_way}, but "{event.split}" has {count} gates'
+            raise InputError(f"{self.source}: {event.label}: {cause}.")
 
     def check_errand(self, errand: Errand) -> None:
         for name in errand.service:

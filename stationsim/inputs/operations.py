@@ -9,7 +9,7 @@ from stationsim.inputs.demand import Entry, Seconds
 from stationsim.inputs.features import ANY_CASE, Range
 from stationsim.inputs.records import Level, Name, Names, Record, Share
 
-FEATURE_ACTIONS = ("close", "open", "stop", "reverse", "release", "restore")
+FEATURE_ACTIONS = ("close", "open", "stop", "reverse", "release", "split", "restore")
 TRAIN_ACTIONS = ("cancel", "delay")
 
 Density = Annotated[float, Field(gt=0, le=10)]
@@ -36,6 +36,9 @@ class Event(Entry):
     stop: Name | None = None
     reverse: Name | None = None
     release: Name | None = None
+    split: Name | None = None
+    forward: int | None = Field(default=None, ge=0)
+    backward: int | None = Field(default=None, ge=0)
     restore: Name | None = None
     cancel: Name | None = None
     delay: Name | None = None
@@ -64,6 +67,8 @@ class Event(Entry):
             raise ValueError(f"needs exactly one of {named} (each = NAME), guide and evacuate = true.")
         if (self.delay is None) != (self.by is None):
             raise ValueError('"delay" names the platform edge and "by" gives the seconds: they go together.')
+        if (self.split is None) != (self.forward is None and self.backward is None):
+            raise ValueError('"split" names the gates, and "forward" and "backward" count them: they go together.')
         return self
 
 

@@ -5,10 +5,12 @@ import functools
 from typing import Any
 
 from stationsim.inputs.errors import InputError, did_you_mean
-from stationsim.inputs.features import KINDS, keyword
+from stationsim.inputs.features import KINDS, PolygonFeature, keyword
 
 _NEAR_MISS_SIMILARITY = 0.75
 _COMMON_GIS_COLUMNS = {"country", "county", "usage", "user", "shape"}  # near misses of "count", "use" and "share"
+_DESCRIPTIVE = {"kind", "level"}
+_UNUSED_CELLS = {"0", "0.0", "false", "both"}  # as a GIS fills the columns that are for other kinds
 
 
 def filled(properties: object, where: str) -> list[tuple[str, Any]]:
@@ -53,6 +55,19 @@ def own_properties(properties: list[tuple[str, Any]], kind: str, where: str) -> 
         if meant := _near_miss(key, absent):
             raise InputError(f'{where}: unknown property "{key}". Did you mean "{meant}"?')
     return own
+
+
+def stray_keys(properties: list[tuple[str, Any]], kind: str) -> tuple[str, ...]:
+    """Other kinds' properties, which do nothing on this one."""
+    given = {key for key, value in properties if kinds_with(key) and keyword(str(value)) not in _UNUSED_CELLS}
+    # An area's or entrance's width only repeats its geometry.
+    is_as_drawn = kind == "entrance" or issubclass(KINDS[kind], PolygonFeature)
+    return tuple(sorted(given - {*keys_of(kind), *_DESCRIPTIVE} - ({"width"} if is_as_drawn else set())))
+
+
+@functools.lru_cache(maxsize=4096)
+def kinds_with(key: str) -> tuple[str, ...]:
+    return tuple(kind for kind in KINDS if key in keys_of(kind))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -23,7 +23,7 @@ from stationsim.inputs.overrides import merged, overridden
 from stationsim.inputs.places import places_of
 from stationsim.inputs.records import Given, Name, Record, as_plain_data, check_format, checked, document_of, read_toml
 from stationsim.inputs.shipped import is_file_name
-from stationsim.inputs.timetable import Timetable, disrupt, timetable_of
+from stationsim.inputs.timetable import Timetable, Unbrought, disrupt, fill, timetable_of
 from stationsim.inputs.trips import Demand, share_out, with_rows
 
 _LISTS: dict[str, type[Entry]] = {"crowd": Crowd, "flow": Flow, "demand": Demand, "train": Train}
@@ -44,6 +44,7 @@ class ScenarioFile(_Clock):
     end: Time | None = None
     warm_up: Time = 0.0
     growth: float = Field(default=1.0, gt=0, le=100)
+    through_growth: float | None = Field(default=None, ge=0, le=100)  # of those who stay aboard; else as `growth`
     mix: Mix = Field(default={"commuter": 1.0})
     groups: Groups = Field(default={})
     types: dict[Name, PersonType] = Field(default={})
@@ -78,6 +79,7 @@ class Scenario:
     flows: tuple[Flow, ...]
     trains: tuple[Train, ...]
     timetable: Timetable
+    unbrought: tuple[Unbrought, ...]
     errands: tuple[Errand, ...]
     events: tuple[Event, ...]
     guides: tuple[tuple[float, Guide], ...]  # the layout's and the events', each with the time from which it stands
@@ -133,6 +135,7 @@ def read_scenario(
         flows=tuple(flows),
         trains=trains,
         timetable=timetable,
+        unbrought=(),
         errands=file.errand,
         events=file.event,
         guides=guides,
@@ -141,6 +144,8 @@ def read_scenario(
     scenario = _with_known_names(scenario, names, refusals)
     with refusals:
         disrupt(timetable, scenario.events, source)
+    through_growth = file.growth if file.through_growth is None else file.through_growth
+    scenario = replace(scenario, unbrought=tuple(fill(timetable, file.growth, through_growth)))
     _check_headcount(scenario, is_whole=not refusals.found)
     return scenario
 

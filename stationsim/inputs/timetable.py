@@ -1,9 +1,12 @@
 """From series of trains to single calls at a platform, with their riders, delays and cancellations."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+
+import numpy as np
 
 from stationsim.inputs import limits
 from stationsim.inputs.demand import Train, Travellers
@@ -21,16 +24,13 @@ class Call:
     due_s: float  # by the timetable
     opens_s: float  # at the earliest; the train ahead may hold it back
     alighting: list[tuple[Travellers, int]] = field(default_factory=list)
-    load: int = 0  # on arrival
-    handed_on: int = 0  # riders of a cancelled train who stay aboard
+    staying: int = 0  # aboard
+    handed_on: int = 0  # of those, the riders of earlier trains
+    comes: bool = True  # unless it is cancelled
 
     @property
     def alight(self) -> int:
         return sum(count for _, count in self.alighting)
-
-    @property
-    def staying(self) -> int:
-        return max(self.load - self.alight, 0)
 
     @property
     def space(self) -> int | None:
@@ -38,6 +38,15 @@ class Call:
         if self.train.capacity is not None:
             return max(self.train.capacity - self.staying, 0)
         return None if self.train.space is None else max(self.train.space - self.handed_on, 0)
+
+
+@dataclass(frozen=True)
+class Unbrought:
+    """Riders for this station who are still up the line when a platform's timetable ends."""
+
+    platform: str
+    people: int
+    last_due_s: float
 
 
 Timetable = dict[str, list[Call]]  # by platform edge, in order of time
@@ -55,8 +64,8 @@ def timetable_of(trains: Sequence[Train], growth: float, source: str, refusals: 
         raise InputError(f"{source}: has {count:,} trains; the limit is {limits.MAX_TRAINS:,}.")
     timetable: Timetable = defaultdict(list)
     for train in trains:
-        alight, load = round(growth * train.alight), round(growth * (train.load or 0))
-        timetable[train.platform] += [Call(train, due_s, due_s, [(train, alight)], load) for due_s in train.times]
+        alight = round(growth * train.alight)
+        timetable[train.platform] += [Call(train, due_s, due_s, [(train, alight)]) for due_s in train.times]
     for platform, calls in timetable.items():
         calls.sort(key=lambda call: call.due_s)
         with refusals:
@@ -72,32 +81,62 @@ def timetable_of(trains: Sequence[Train], growth: float, source: str, refusals: 
 def disrupt(timetable: Timetable, events: Iterable[Event], source: str) -> None:
     """Each event strikes the first train that is due at or after its time."""
     for event in sorted((event for event in events if event.cancel or event.delay), key=lambda event: event.at):
-        calls = timetable[event.subject]
-        number = next((number for number, call in enumerate(calls) if call.due_s >= event.at), None)
-        if number is None:
+        call = next((each for each in timetable[event.subject] if each.due_s >= event.at and each.comes), None)
+        if call is None:
             raise InputError(f'{source}: {event.label}: no train is due at "{event.subject}" from {event.at:g} s on.')
         if event.by:
-            calls[number].opens_s = min(calls[number].opens_s + event.by, limits.MAX_DURATION_S)
-        elif calls[number] is calls[-1] and calls[number].alight:
-            raise InputError(f"{source}: {event.label}: cancels the last train, and none follows to bring its riders.")
+            call.opens_s = min(call.opens_s + event.by, limits.MAX_DURATION_S)
         else:
-            _hand_on(calls.pop(number), calls[number:])
+            call.comes = False
     for calls in timetable.values():
-        for ahead, behind in pairwise(calls):
+        for ahead, behind in pairwise(call for call in calls if call.comes):
             behind.opens_s = max(behind.opens_s, ahead.opens_s)
 
 
-def _hand_on(cancelled: Call, later: list[Call]) -> None:
-    """A cancelled train's riders come on the next ones, as far as those have room. The last takes whoever is left."""
-    riders, moved = cancelled.alight + cancelled.staying, 0
-    for call in later:
-        if moved == riders:
-            break
-        load = call.alight + call.staying
-        is_limited = call.train.capacity is not None and call is not later[-1]
-        until = min(riders, moved + max((call.train.capacity or 0) - load, 0)) if is_limited else riders
-        call.alighting += [
-            (who, count * until // riders - count * moved // riders) for who, count in cancelled.alighting
-        ]
-        call.handed_on += cancelled.staying * (until - moved) // riders
-        call.load, moved = load + until - moved, until
+def fill(timetable: Timetable, growth: float, through_growth: float) -> Iterator[Unbrought]:
+    """Load the trains, and drop the cancelled ones. Whoever finds no room up the line comes on a later train.
+
+    A train takes its own riders first, and of them first those who alight here, who are the demand that was asked for.
+    """
+    for platform, calls in timetable.items():
+        waiting = _Riders()
+        for call in calls:
+            through = round(through_growth * max((call.train.load or 0) - call.alight / growth, 0))
+            alighting, staying = _Riders(call.alighting), _Riders(staying=through)
+            if call.comes and not call.train.starts_here:
+                aboard, room = _Riders(), math.inf if call.train.capacity is None else call.train.capacity
+                for riders in (alighting, staying, waiting):
+                    aboard.add(riders.take(room - aboard.count))
+                call.alighting, call.staying = aboard.alighting, aboard.staying
+                call.handed_on = max(aboard.staying - through, 0)
+            waiting.add(alighting)
+            waiting.add(staying)
+        if waiting.count > waiting.staying:
+            yield Unbrought(platform, waiting.count - waiting.staying, calls[-1].due_s)
+        calls[:] = [call for call in calls if call.comes]
+
+
+@dataclass
+class _Riders:
+    alighting: list[tuple[Travellers, int]] = field(default_factory=list)
+    staying: int = 0
+
+    @property
+    def count(self) -> int:
+        return sum(count for _, count in self.alighting) + self.staying
+
+    def add(self, others: "_Riders") -> None:
+        counts: Counter[int] = Counter()
+        for who, count in self.alighting + others.alighting:
+            counts[id(who)] += count
+        kinds = {id(who): who for who, _ in self.alighting + others.alighting}
+        self.alighting = [(kinds[key], count) for key, count in counts.items()]
+        self.staying += others.staying
+
+    def take(self, room: float) -> "_Riders":
+        """As many as there is room for, of each kind in proportion."""
+        counts = np.array([*(count for _, count in self.alighting), self.staying])
+        taken = np.diff(np.cumsum([0, *counts]) * int(min(room, self.count)) // max(self.count, 1)).tolist()
+        kinds, left = [who for who, _ in self.alighting], (counts - taken).tolist()
+        self.alighting, self.staying = [each for each in zip(kinds, left, strict=False) if each[1]], left[-1]
+        return _Riders(list(zip(kinds, taken, strict=False)), taken[-1])

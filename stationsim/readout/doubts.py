@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stationsim.checking.flattery import cut_short, flattering
+from stationsim.checking.flattery import cut_short, flattering, unbrought
 from stationsim.inputs.timetable import headways_s
 from stationsim.readout.world import World
 from stationsim.results.narrative import format_people, format_time
@@ -75,7 +75,7 @@ def _narrow_ways_in(world: World) -> Iterator[Doubt]:
     sources = travellers["source"][(world.people["needs_step_free"] == 1) & (travellers["source"] != NONE)]
     for feature in np.unique(station.source_features[sources]):
         meters, name = station.meters_of(station.names[feature]), station.names[feature]
-        widths_m = np.bincount(meters["source"], np.linalg.norm(meters["end"] - meters["start"], axis=1))
+        widths_m = np.bincount(meters["source"], meters["width_m"])
         drawn_m = [each.geometry.length for each in station.layout.entrances if each.name == name]
         is_entrance = station.tables["features"]["kind"][feature] == ENTRANCE
         if (width_m := max(drawn_m) if is_entrance else widths_m.max()) < WHEELCHAIR_M - 1e-3:
@@ -84,6 +84,8 @@ def _narrow_ways_in(world: World) -> Iterator[Doubt]:
 
 
 def _left_undone(world: World) -> Iterator[Doubt]:
+    for problem in unbrought(world.engine.schedule):
+        yield "unbrought", problem.message, problem.feature or ""
     if dropped := int(world.minds["has_dropped_errand"].sum()):
         yield "dropped_errands", f"{format_people(dropped)} had no open way to a service, and so did not queue.", ""
     for problem in cut_short(world.engine.schedule):

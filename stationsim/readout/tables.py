@@ -11,7 +11,7 @@ from stationsim.readout.world import World, named, seconds
 from stationsim.results.tables import COLUMNS
 from stationsim.station.portals import EXACT_M
 from stationsim.station.rows import NONE, Ints, Table
-from stationsim.station.station import Station
+from stationsim.station.station import Station, are_ways_off
 from stationsim.station.tables import ATTRACTION, COUNT_LINE, KINDS, LIFT, ONE_WAY, PLATFORM_EDGE, RAMP, STAIR
 
 _WAVER_STRIDES = 2  # going back over a line within this many metre-long strides undoes the crossing
@@ -126,14 +126,12 @@ def sizes_of(station: Station) -> dict[str, list[float]]:
     passages, sizes = station.tables["passages"], defaultdict[str, list[float]](list)
     for gates in station.layout.gates:
         sizes[gates.name].append(float(gates.count))
-    for number, space in enumerate(station.spaces):
-        if flight := space.flight:
-            ways_off = passages[passages["space"] == number]
-            # Something may stand in front of part of a mouth.
-            usable_m = min(ways_off["width_m"][ways_off["sense"] == sense].sum() for sense in (1, -1)) + EXACT_M
-            sizes[flight.name].append(
-                1.0 if flight.kind == "escalator" else min(flight.width, round(float(usable_m), 2))
-            )
+    for flight in station.layout.flights:
+        runs = [number for number, space in enumerate(station.spaces) if space.flight is flight]
+        ways_off = passages[np.isin(passages["space"], runs) & are_ways_off(passages)]
+        # Something may stand in front of part of a mouth.
+        usable_m = min(ways_off["width_m"][ways_off["sense"] == sense].sum() for sense in (1, -1)) + EXACT_M
+        sizes[flight.name].append(1.0 if flight.kind == "escalator" else min(flight.width, round(float(usable_m), 2)))
     return dict(sizes)
 
 

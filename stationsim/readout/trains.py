@@ -1,12 +1,15 @@
 """The table of trains: who got off and on, and how long the platform took to clear."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
-from stationsim.inputs.timetable import headways_s
+from stationsim.inputs.timetable import Call, headways_s
 from stationsim.readout.world import World, named, seconds
 from stationsim.station.rows import NONE, Floats, Ints, starts
 from stationsim.station.tables import PLATFORM_EDGE
+from stationsim.station.tracks import tracks_of
 
 _CLEARED_SHARE = 0.95  # the very last may be waiting for a lift
 
@@ -43,16 +46,23 @@ def trains_of(world: World) -> pd.DataFrame:
 
 
 def _headways_s(world: World, opened_s: Floats) -> Floats:
-    """By the timetable, or less if the next train came sooner than that."""
-    schedule = world.engine.schedule
+    """To the next train on the same track: by the timetable, or less if it came sooner than that."""
+    schedule, tracks = world.engine.schedule, tracks_of(world.station.layout)
+    by_track = defaultdict[int, list[Call]](list)
+    for platform, calls in schedule.scenario.timetable.items():
+        by_track[tracks[platform]] += calls
     timetabled = {
         id(call): gap_s
-        for calls in schedule.scenario.timetable.values()
+        for calls in (sorted(own, key=lambda call: call.due_s) for own in by_track.values())
         for call, gap_s in zip(calls, headways_s([call.due_s for call in calls]), strict=True)
     }
-    is_followed = np.diff(schedule.trains.stops["feature"], append=NONE) == 0
-    real_s = np.where(is_followed, np.diff(opened_s, append=np.nan), np.nan)
-    gaps_s: Floats = np.fmin([timetabled[id(call)] for call in schedule.trains.calls], real_s).round(3)
+    ahead, real_s = schedule.trains.stops["ahead"], np.full(len(opened_s), np.nan)
+    real_s[ahead[ahead != NONE]] = (opened_s - opened_s[ahead])[ahead != NONE]
+    # Of two trains that are due at once, the second waits for the first.
+    planned_s = np.array([timetabled[id(call)] for call in schedule.trains.calls])
+    dwells_s = np.array([call.train.dwell for call in schedule.trains.calls])
+    planned_s = np.where(planned_s < dwells_s - 1e-6, dwells_s + world.station.model.portals.train_gap_s, planned_s)
+    gaps_s: Floats = np.fmin(planned_s, real_s).round(3)
     return gaps_s
 
 

@@ -35,6 +35,7 @@ ALWAYS = {
     "assumed_sizes": ("No busy feature has an assumed size", ""),
     "without_train": ("Everybody who is bound for a train gets one", ""),
     "train_loads": ("The load of the trains is known", ""),
+    "unbrought": ("The trains have room to bring everybody", ""),
     "narrow_ways_in": ("Everybody who needs a step-free way can come in", ""),
     "dropped_errands": ("Everybody can do their errands", ""),
     "applicable": ("Some of the chosen criteria apply", ""),

@@ -1,6 +1,7 @@
 """Outlines cut into walls and mouths, counting lines, and the lists of them that each tile keeps."""
 
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,14 +9,17 @@ from typing import Any
 import numpy as np
 import shapely
 from shapely import LineString
+from shapely.ops import substring
 
 from stationsim.inputs.errors import InputError
+from stationsim.station.footprints import flight_ends, mouth_width, strip
 from stationsim.station.outline import left_of, previous_in_ring
 from stationsim.station.portals import Mouth, Portals
 from stationsim.station.raster import Frame, distance_to_edge
 from stationsim.station.rows import NONE, Floats, Index, Ints, Mask, Table, starts
-from stationsim.station.spaces import ON_EDGE_M, flight_ends
+from stationsim.station.spaces import ON_EDGE_M
 from stationsim.station.tables import WALL_REACH_M, Edge, Tile
+from stationsim.station.tracks import tracks_of
 
 _SLIVER_M = 0.02  # a wall shorter than this between two mouths is a rounding error
 _STEP_M = 0.16  # how far a step through a mouth may reach beyond its space
@@ -81,7 +85,8 @@ def list_by_tile(edges: Edges, frames: list[Frame], sight_m: float) -> tuple[Tab
 
 
 def _cut_outline(portals: Portals) -> tuple[Table, Ints]:
-    outline = portals.outline
+    """Where the doors of several trains share a piece, it has a row for each."""
+    outline, layers = portals.outline, _layers(portals)
     openings: dict[int, list[tuple[float, float, Mouth]]] = defaultdict(list)
     for mouth in portals.mouths:
         for stretch in mouth.stretches:
@@ -89,24 +94,56 @@ def _cut_outline(portals: Portals) -> tuple[Table, Ints]:
     pieces = [
         (edge, *piece)
         for edge, length_m in enumerate(outline.length_m)
-        for piece in _pieces(openings[edge], length_m, portals.layout.source)
+        for piece in _overlaid(openings[edge], layers, length_m, portals.layout.source)
     ]
     edge, start_m, end_m = (np.array(column) for column in list(zip(*pieces, strict=True))[:3])
+    mouths = [own for *_, own in pieces]
     table = Edge.table(
         len(pieces),
         start=outline.start[edge] + outline.along[edge] * start_m[:, None],
         along=outline.along[edge],
         length_m=end_m - start_m,
-        solid=1,
+        solid=[not any(own) for own in mouths],
     )
-    for row, (*_, opened) in zip(table, pieces, strict=True):
-        if opened:
-            row["solid"], row["passage"], row["meter"] = 0, opened.passage, opened.meter
     previous = previous_in_ring(outline.ring[edge])
     table["before"] = table["along"][previous] * table["solid"][previous, None]
     table["free_end"][previous] = 1 - table["solid"]
-    _find_jambs(table)
-    return table, outline.polygon[edge]
+    copies, is_kept = np.tile(table, (len(mouths[0]), 1)), np.zeros((len(mouths[0]), len(table)), bool)
+    for layer, copy in enumerate(copies):
+        for number, own in enumerate(mouths):
+            if opened := own[layer]:
+                copy["passage"][number], copy["meter"][number] = opened.passage, opened.meter
+                is_kept[layer, number] = all(opened is not earlier for earlier in own[:layer])
+        _find_jambs(copy)
+    is_kept[0] |= table["solid"] == 1
+    rows, twins = copies.T[is_kept.T], is_kept.sum(axis=0)
+    is_shared = np.repeat(twins > 1, twins)
+    rows["first_twin"], rows["end_twin"] = np.repeat([starts(twins)[:-1], starts(twins)[1:]], twins, axis=1) * is_shared
+    return rows, np.repeat(outline.polygon[edge], twins)
+
+
+def _layers(portals: Portals) -> dict[int, int]:
+    """For each platform edge, how many others on its track come before it."""
+    seen, layers = Counter[int](), {}
+    for name, track in tracks_of(portals.layout).items():
+        layers[portals.names.index(name)] = seen[track]
+        seen[track] += 1
+    return layers
+
+
+def _overlaid(
+    openings: list[tuple[float, float, Mouth]], layers: dict[int, int], length_m: float, source: str
+) -> list[tuple[float, float, list[Mouth | None]]]:
+    """One edge, cut wherever a mouth of any layer begins or ends. What is no train's door lies in every layer."""
+    cuts = [
+        _pieces([each for each in openings if layers.get(each[2].feature, layer) == layer], length_m, source)
+        for layer in range(max(layers.values(), default=0) + 1)
+    ]
+    limits_m = sorted({0.0, *(end_m for pieces in cuts for _, end_m, _ in pieces)})
+    return [
+        (start_m, end_m, [pieces[bisect_left(pieces, end_m, key=lambda piece: piece[1])][2] for pieces in cuts])
+        for start_m, end_m in pairwise(limits_m)
+    ]
 
 
 def _find_jambs(edges: Table) -> None:
@@ -186,18 +223,22 @@ def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
             for index in touched
             for flight in [portals.spaces[index].flight]
             if flight
-            for level, across in flight_ends(flight, portals.model)
-            if level == line.level and across.dwithin(line.geometry, ON_EDGE_M)
+            for (level, across), end_m in zip(
+                flight_ends(flight, portals.model), (0, flight.geometry.length), strict=True
+            )
+            if level == line.level and end_m in portals.spaces[index].run_m and across.dwithin(line.geometry, ON_EDGE_M)
         ]
         counted_in = sorted({*floors, *at_ends}) if floors else touched
         lines += [(index, line.name, line.geometry) for index in counted_in]
     for index, space in enumerate(portals.spaces):
-        if space.flight:
+        middle_m = space.flight.geometry.length / 2 if space.flight else np.inf
+        if space.flight and space.run_m[0] - _STEP_M < middle_m < space.run_m[1] + _STEP_M:
             centre = space.flight.geometry
-            before, after = shapely.get_coordinates([centre.interpolate(centre.length / 2 + m) for m in (-0.01, 0.01)])
+            before, after = shapely.get_coordinates([centre.interpolate(middle_m + by_m) for by_m in (-0.01, 0.01)])
             left = left_of(after - before) / np.linalg.norm(after - before) * space.polygon.length
-            middle = (before + after) / 2
-            cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(space.polygon))
+            middle, width_m = (before + after) / 2, mouth_width(space.flight, portals.model)
+            near = strip(substring(centre, max(middle_m - width_m, 0), middle_m + width_m), width_m / 2 - _SLIVER_M / 5)
+            cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(near))
             lines.append((index, space.flight.name, min(cuts, key=shapely.Point(middle).distance)))
     return [
         (index, {"start": start, "along": (end - start) / length_m, "length_m": length_m, "feature": feature})

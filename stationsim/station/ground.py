@@ -5,6 +5,7 @@ import shapely
 from shapely import Polygon
 
 from stationsim.inputs.model import Flow
+from stationsim.station.edges import lines_of
 from stationsim.station.outline import left_of, outline_of
 from stationsim.station.raster import Raster, distance_to_edges
 from stationsim.station.rows import Floats, Ints, Mask, Table
@@ -12,13 +13,15 @@ from stationsim.station.tables import CELL_M, Edge
 
 _SEED_REACH_M = 0.5
 _ROOM_M = 2.0
+_INSIDE_M = 0.01
 
 
 class Ground:
     """Floor is slower by walls, corners and other people's portals, so that ways keep clear of all three."""
 
     def __init__(self, floor: Polygon, raster: Raster, model: Flow, is_idle: Mask) -> None:
-        self._raster, self._model = raster, model
+        self._floor, self._raster, self._model = floor, raster, model
+        shapely.prepare(floor)
         by_wall = np.maximum(1 - raster.clearance_m[raster.is_open] / model.wall_margin_m, 0)
         by_corner = self._nearness(_roomy_corners(floor), model.corner_margin_m)
         self._plain_m = CELL_M * (1 + model.wall_slowness * (by_wall**2 + by_corner))
@@ -34,8 +37,15 @@ class Ground:
         return slowness_m
 
     def seeds(self, passage: int) -> tuple[Ints, Floats]:
-        """The cells at a passage's mouth, and their exact distances from it."""
-        return self._raster.cells_near(self._mouth(passage), _SEED_REACH_M)
+        """The cells at a passage's mouth that have no wall between them and it, and their exact distances."""
+        mouth = self._mouth(passage)
+        cells, distances_m = self._raster.cells_near(mouth, _SEED_REACH_M)
+        centres = shapely.points(self._raster.frame.centres(self._raster.row[cells], self._raster.column[cells]))
+        inside = mouth.copy()
+        inside["start"] += _INSIDE_M * (left_of(mouth["along"]) + mouth["along"])
+        inside["length_m"] = (mouth["length_m"] - 2 * _INSIDE_M).clip(1e-3)
+        sees = shapely.covers(self._floor, shapely.shortest_line(centres, shapely.multilinestrings(lines_of(inside))))
+        return cells[sees], distances_m[sees]
 
     def _mouth(self, passage: int) -> Table:
         return self._raster.outline[self._raster.outline["passage"] == passage]

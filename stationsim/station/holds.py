@@ -40,7 +40,7 @@ def hold_of(control: Control, station: Station, source: str) -> Hold:
         if not (ways.any() or doors.any()):
             raise InputError(f'{source}: {control.label}: hold: "{name}" leads nobody towards {zone.label}.')
         held_passages, held_meters = held_passages | ways, held_meters | doors
-    mouths = np.concatenate([passages["mouth"][held_passages], meters["start"][held_meters]])
+    mouths = np.concatenate([passages["mouth"][held_passages], meters["middle"][held_meters]])
     levels = tables["spaces"]["level"][np.append(passages["space"][held_passages], meters["space"][held_meters])]
     away_m = shapely.distance(shapely.points(mouths), zone.geometry) + _LEVEL_M * np.abs(levels - zone.level)
     return Hold(control, np.flatnonzero(is_watched), held_passages, held_meters, int(away_m.max() / _WALK_MPS))

@@ -13,9 +13,10 @@ from stationsim.inputs.features import Flight
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.operations import FEATURE_ACTIONS
 from stationsim.inputs.scenario import Scenario
-from stationsim.station.flights import stopped_haste
+from stationsim.station.gate_lines import Split, senses_of
 from stationsim.station.rows import NONE, Floats, Ints, Mask, Table
-from stationsim.station.station import Station
+from stationsim.station.station import Station, are_ways_off, goes_along_with
+from stationsim.station.steps import stopped_haste
 from stationsim.station.tables import CLOSED_FOR_GOOD, CLOSED_FOR_NOW, EITHER_SIDE, ESCALATOR, OPEN
 
 _SENSES = {"forward": 1, "backward": -1}
@@ -28,6 +29,7 @@ class Step:
     action: str
     name: str
     cause: str  # "event", "evacuation", or nothing for the end of an escalator's changeover
+    split: Split = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Mode:
     sense: int = 0  # in which people pass: 1 forward, -1 backward, 0 either
     next_sense: int = 0  # while an escalator runs empty before it turns
     turns_at_s: float = 0.0
+    split: Split | None = None  # of gates that do not all pass people alike
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Setting:
 
 def two_way_names(layout: Layout, scenario: Scenario) -> set[str]:
     """The one-way features that people may come to pass the other way."""
-    names = {event.subject for event in scenario.events if event.action in ("stop", "reverse", "release")}
+    names = {event.subject for event in scenario.events if event.action in ("stop", "reverse", "release", "split")}
     if scenario.alarm_s is not None:
         plan = scenario.evacuation
         names |= {gates.name for gates in layout.gates if plan.gates == "release"}
@@ -73,6 +76,8 @@ class Operation:
         self._usual = {
             name: Mode(sense=sense) for name, sense in (one_way | dict.fromkeys(self._escalators, 1)).items()
         }
+        splits = {each.name: (each.forward, each.backward) for each in layout.gates}
+        self._usual |= {name: Mode(split=split) for name, split in splits.items() if any(split)}
         self._usual |= {each.name: Mode(closed=True) for each in layout.entrances if each.direction == "emergency"}
         self.steps: list[Step] = []
         self.usual = self._setting(self._usual)
@@ -136,14 +141,14 @@ class Operation:
         is_stopped = np.array([setting.modes.get(name, Mode()).stopped for name in self.station.names], bool)
         on, off = (is_stopped[passages["feature"]] & (passages["closable"] == closable) for closable in (1, 0))
         passages["effort_s"][on], passages["side"][on] = passages["steps_effort_s"][on], EITHER_SIDE
-        passages["pace"][off], passages["belt_mps"][off], passages["on_stairs"][off] = passages["steps_pace"][off], 0, 1
+        passages["belt_mps"][off], passages["on_stairs"][off] = 0, 1
         landing_patch = np.full(len(tables["features"]), NONE)
-        ways_off = passages[(passages["belt_mps"] > 0) & ~setting.is_against]
+        ways_off = passages[(passages["belt_mps"] > 0) & are_ways_off(passages) & ~setting.is_against]
         landing_patch[ways_off["feature"]] = ways_off["arrival_patch"]
         # A mouth without a passage only lets people in, and others keep clear of it.
         edge_passage = tables["edges"]["passage"]
         return {
-            "passages": {name: passages[name] for name in ("effort_s", "side", "pace", "belt_mps", "on_stairs")},
+            "passages": {name: passages[name] for name in ("effort_s", "side", "belt_mps", "on_stairs")},
             "features": {"landing_patch": landing_patch},
             "edges": {"passage": np.where(np.append(setting.is_against, [True])[edge_passage], NONE, edge_passage)},
         }
@@ -160,7 +165,9 @@ class Operation:
         due = defaultdict[float, list[Step]](list)
         for event in self._scenario.events:
             steps = due[event.at]  # a guide's or an alarm's time is a moment of change too
-            steps += [Step(event.at, event.action, event.subject, "event")] * (event.action in FEATURE_ACTIONS)
+            if event.action in FEATURE_ACTIONS:
+                split = event.forward or 0, event.backward or 0
+                steps.append(Step(event.at, event.action, event.subject, "event", split))
         due.setdefault(0.0, [])
         modes = dict(self._usual)
         while due:
@@ -196,11 +203,15 @@ class Operation:
                 return replace(mode, stopped=True)
             case "release":
                 return replace(mode, released=True)
+            case "split":
+                return replace(mode, sense=0, split=step.split)
+            case "reverse" if mode.split:
+                return replace(mode, split=mode.split[::-1])
             case "reverse":
                 return self._turned(step, mode, -(mode.next_sense or mode.sense))
             case "restore":
                 usual = self._usual.get(step.name, Mode())
-                return replace(self._turned(step, mode, usual.sense), stopped=False, released=False)
+                return replace(self._turned(step, mode, usual.sense), stopped=False, released=False, split=usual.split)
         is_due = mode.next_sense and mode.turns_at_s == step.at_s
         return replace(mode, sense=mode.next_sense, next_sense=0) if is_due else mode
 
@@ -217,15 +228,21 @@ class Operation:
         passages, meters = tables["passages"], tables["meters"]
         own = [modes.get(name, Mode()) for name in self.station.names]
         sense = np.array([mode.sense * (not mode.stopped and not mode.released) for mode in own], int)
+        sense = sense[passages["feature"]]
+        for number, (name, mode) in enumerate(zip(self.station.names, own, strict=True)):
+            if mode.split and not mode.released:
+                senses = senses_of([each for each in self.station.layout.gates if each.name == name], mode.split)
+                gates = passages["feature"] == number
+                sense[gates] = senses[passages["meter"][gates] - tables["features"]["first_meter"][number]]
         is_shut = np.array([mode.closed or bool(mode.next_sense) for mode in own], bool)
         kind, is_way_on = tables["features"]["kind"][passages["feature"]], passages["closable"] == 1
         # On a one-way stair people may still turn round; on a running escalator they cannot.
-        is_against = (passages["sense"] == -sense[passages["feature"]]) & (is_way_on | (kind == ESCALATOR))
+        is_against = (passages["sense"] == -sense) & (is_way_on | (kind == ESCALATOR))
         is_closed = is_against | (is_shut[passages["feature"]] & is_way_on)
         lets_in = ~np.repeat(is_shut, tables["features"]["end_meter"] - tables["features"]["first_meter"])
         for zone in (name for name, mode in modes.items() if mode.closed and name in self._zones):
             is_closed |= self._leads_into(zone)
-            lets_in &= ~self._is_within(zone, meters["space"], (meters["start"] + meters["end"]) / 2, _BEFORE_M)
+            lets_in &= ~self._is_within(zone, meters["space"], meters["middle"], _BEFORE_M)
         return Setting(modes, is_against, is_closed, lets_in)
 
     def _leads_into(self, zone: str) -> Mask:
@@ -233,11 +250,11 @@ class Operation:
         passages = self.station.tables["passages"]
         starts_in = self._is_within(zone, passages["space"], passages["mouth"] + _BEFORE_M * passages["inward"])
         ends_in = self._is_within(zone, passages["next_space"], passages["arrival"])
-        is_way_off = (passages["closable"] == 0) & (passages["in_lift"] == 0)
+        is_way_off = are_ways_off(passages) & (passages["in_lift"] == 0)
         is_waited_at = (passages["most_places"] > 0) | (passages["service_s"] > 0)
         leads = (ends_in & ~starts_in & ~is_way_off) | (starts_in & is_waited_at)
         for way_off in passages[ends_in & is_way_off]:
-            leads |= (passages["next_space"] == way_off["space"]) & (passages["sense"] == way_off["sense"])
+            leads |= goes_along_with(passages, way_off) & (passages["closable"] == 1)
         return leads
 
     def _is_within(self, name: str, spaces: Ints, points: Floats, margin_m: float = 0.0) -> Mask:

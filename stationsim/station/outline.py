@@ -58,6 +58,27 @@ class Outline:
     def ends(self, stretch: Stretch) -> Floats:
         return self.start[stretch.edge] + np.outer([stretch.start_m, stretch.end_m], self.along[stretch.edge])
 
+    def runs(self, stretches: Sequence[Stretch], gap_m: float) -> list[list[Stretch]]:
+        """The unbroken openings that stretches make, each in the order of its ring."""
+        runs: list[list[Stretch]] = []
+        for stretch in sorted(stretches, key=lambda each: (each.edge, each.start_m)):
+            if not (runs and self._gap_m(runs[-1][-1], stretch) <= gap_m):
+                runs.append([])
+            runs[-1].append(stretch)
+        if len(runs) > 1 and self._gap_m(runs[-1][-1], runs[0][0]) <= gap_m:  # the ring begins in an opening
+            runs[0] = runs.pop() + runs[0]
+        return runs
+
+    def along_run(self, run: Sequence[Stretch], at_m: Floats) -> tuple[Floats, Floats]:
+        """The points at some distances along an opening, and the direction into the floor at each."""
+        ends_m = np.cumsum([stretch.length_m for stretch in run])
+        number = np.searchsorted(ends_m, at_m).clip(max=len(run) - 1)
+        edge, end_m = (np.array([getattr(stretch, key) for stretch in run])[number] for key in ("edge", "end_m"))
+        return self.start[edge] + self.along[edge] * (end_m - ends_m[number] + at_m)[:, None], left_of(self.along[edge])
+
+    def _gap_m(self, first: Stretch, second: Stretch) -> float:
+        return float(np.linalg.norm(self.ends(second)[0] - self.ends(first)[1]))
+
     def under(self, line: LineString, polygons: Sequence[int], tolerance_m: float) -> list[Stretch]:
         """The stretches of the polygons' edges that run along a line, within a tolerance."""
         near = self._tree.query(line, "dwithin", tolerance_m)

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy.sparse.csgraph import connected_components
 from shapely import LineString
 
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.model import Model
-from stationsim.station.outline import Outline, Stretch, left_of
+from stationsim.station.outline import Outline, Stretch
 from stationsim.station.rows import NONE, Floats
 from stationsim.station.spaces import NARROWEST_M, ON_EDGE_M, Space, floors_on
 
 EXACT_M = 0.02  # tolerance for edges that were cut along the line itself
 _USABLE_M = NARROWEST_M - 2 * EXACT_M
 _BEYOND_M = 0.2
+_JAMB_GAP_M, _SPOT_M = 0.2, 0.05
 _STEP_M, _LEDGE_M = 0.1, 0.25  # stretches this near each other are one opening, which must be this wide
 WHEELCHAIR_M = 0.75  # the narrowest way that one passes
 
@@ -38,11 +38,7 @@ class Mouth:
 
     @property
     def width_m(self) -> float:
-        return sum(stretch.length_m for stretch in self.stretches)
-
-    @property
-    def widest(self) -> Stretch:
-        return max(self.stretches, key=lambda stretch: stretch.length_m)
+        return _width_m(self.stretches)
 
     def split(self, lanes: int) -> list["Mouth"]:
         """Lanes of equal width, from the right of somebody who leaves the space by it."""
@@ -75,6 +71,7 @@ class Portals:
     lifts: list[Columns] = field(default_factory=list)
     landings: list[Columns] = field(default_factory=list)
     places: list[Columns] = field(default_factory=list)
+    spots: list[Columns] = field(default_factory=list)
     mouths: list[Mouth] = field(default_factory=list)
     sources: list[int] = field(default_factory=list)  # the feature of each line of people outside
     released_haste: dict[str, float] = field(default_factory=dict)
@@ -106,6 +103,9 @@ class Portals:
         stretches = [stretch for line in lines for stretch in self.outline.under(line, [space], EXACT_M)]
         return Mouth(mouth.label, mouth.feature, space, stretches)
 
+    def mouth_in(self, record: Any, line: LineString, space: int) -> Mouth:
+        return Mouth(record.label, len(self.names) - 1, space, self.outline.under(line, [space], EXACT_M))
+
     def add_passage(self, near: Mouth, far: Mouth | None, per_s: float, **columns: Any) -> int:
         """A mouth that already has a passage keeps it, as the door of this one too."""
         near.passage = len(self.passages) if near.passage == NONE else near.passage
@@ -117,10 +117,11 @@ class Portals:
             "sense": 1,
             "taste_s": self.model.routes.taste_s,
         }
-        passage |= {"mouth": self._middle(near), "inward": self._inward(near), "width_m": near.width_m}
-        passage["needs_feet"] = self._runs_m(near.stretches).max(initial=0) < WHEELCHAIR_M
+        passage["mouth"], passage["inward"] = self._middle(near)
+        passage |= {"width_m": near.width_m, "needs_feet": _width_m(self._widest_run(near)) < WHEELCHAIR_M}
         if far:
-            passage |= {"next_space": far.space, "arrival": self._middle(far) + _BEYOND_M * self._inward(far)}
+            middle, inward = self._middle(far)
+            passage |= {"next_space": far.space, "arrival": middle + _BEYOND_M * inward}
         self.passages.append(passage | columns)
         return len(self.passages) - 1
 
@@ -129,9 +130,10 @@ class Portals:
             mouth.meter = len(self.meters)
             if mouth.passage != NONE:
                 self.passages[mouth.passage]["meter"] = mouth.meter
-        start, end = self.outline.ends(mouths[0].widest)
-        place = {"start": start, "end": end, "space": mouths[0].space, "passage": mouths[0].passage}
-        self.meters.append({"interval_s": 1 / per_s} | place | columns)
+        meter: Columns = {"interval_s": 1 / per_s, "first_spot": len(self.spots), "space": mouths[0].space}
+        meter |= {"middle": self._middle(mouths[0])[0], "width_m": mouths[0].width_m, "passage": mouths[0].passage}
+        self.spots += self._spots(mouths[0]) if columns.get("source", NONE) != NONE else []
+        self.meters.append(meter | {"end_spot": len(self.spots)} | columns)
 
     def add_source(self) -> int:
         self.sources.append(len(self.names) - 1)
@@ -166,16 +168,7 @@ class Portals:
 
     def _without_ledges(self, stretches: list[Stretch]) -> list[Stretch]:
         """A small step in the wall beside an opening is within reach of its line too, but nobody fits through it."""
-        return [each for each, run_m in zip(stretches, self._runs_m(stretches), strict=True) if run_m >= _LEDGE_M]
-
-    def _runs_m(self, stretches: list[Stretch]) -> Floats:
-        """For each stretch, the width of the unbroken opening that it is part of."""
-        if len(stretches) < 2:
-            return np.array([stretch.length_m for stretch in stretches])
-        lines = shapely.linestrings([self.outline.ends(stretch) for stretch in stretches])
-        _, run = connected_components(shapely.dwithin(lines[:, None], lines, _STEP_M))
-        runs_m: Floats = np.bincount(run, shapely.length(lines))[run]
-        return runs_m
+        return [each for run in self.outline.runs(stretches, _STEP_M) if _width_m(run) >= _LEDGE_M for each in run]
 
     def _mouths(self, record: Any, stretches: list[Stretch]) -> list[Mouth]:
         """One mouth for each space that the stretches open widely enough."""
@@ -185,9 +178,27 @@ class Portals:
         mouths = [Mouth(record.label, len(self.names) - 1, space, found) for space, found in by_space.items()]
         return [mouth for mouth in mouths if mouth.width_m >= _USABLE_M]
 
-    def _middle(self, mouth: Mouth) -> Floats:
-        middle: Floats = self.outline.ends(mouth.widest).mean(axis=0)
-        return middle
+    def _widest_run(self, mouth: Mouth) -> list[Stretch]:
+        return max(self.outline.runs(mouth.stretches, _STEP_M), key=_width_m)
 
-    def _inward(self, mouth: Mouth) -> Floats:
-        return left_of(self.outline.along[mouth.widest.edge])
+    def _middle(self, mouth: Mouth) -> tuple[Floats, Floats]:
+        """Of its widest opening, and the direction from there into the floor."""
+        run = self._widest_run(mouth)
+        points, inward = self.outline.along_run(run, np.array([_width_m(run) / 2]))
+        return points[0], inward[0]
+
+    def _spots(self, mouth: Mouth) -> list[Columns]:
+        """Evenly along all of it, however it curves or is broken, and clear of its jambs."""
+        spots = []
+        for run in self.outline.runs(mouth.stretches, _STEP_M):
+            clear_m = max(_width_m(run) - 2 * _JAMB_GAP_M, 0)
+            at_m = _width_m(run) / 2 + np.linspace(-clear_m / 2, clear_m / 2, int(clear_m / _SPOT_M) + 1)
+            spots += [
+                {"position": point, "inward": inward}
+                for point, inward in zip(*self.outline.along_run(run, at_m), strict=True)
+            ]
+        return spots
+
+
+def _width_m(stretches: list[Stretch]) -> float:
+    return sum(stretch.length_m for stretch in stretches)

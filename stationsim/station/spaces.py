@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 from shapely import LineString, Polygon
 from shapely.geometry.base import BaseGeometry
+from shapely.ops import substring
 
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.features import Flight, Lift
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.model import Model
 from stationsim.station.cars import find_door
+from stationsim.station.footprints import HEADROOM_M, Run, flight_ends, footprints_on, mouth_width, runs_of, strip
 from stationsim.station.outline import Outline, outline_of
 
 ON_EDGE_M = 0.3  # a line this near a floor's edge is on it
@@ -28,6 +30,7 @@ class Space:
     flight: Flight | None = None
     lift: Lift | None = None
     doors: dict[float, LineString] = field(default_factory=dict)  # a lift's by level, with the car on their left
+    run_m: Run = (0.0, 0.0)  # the part of its flight
 
     @property
     def is_floor(self) -> bool:
@@ -37,8 +40,12 @@ class Space:
     def levels(self) -> tuple[float, ...]:
         """The floors that it is on or meets, from the lowest up."""
         if self.flight:
-            return tuple(sorted([self.flight.from_level, self.flight.to_level]))
+            return tuple(sorted({self.flight.from_level, self.flight.to_level}))
         return self.lift.levels if self.lift else (self.level,)
+
+    @property
+    def centre_line(self) -> LineString:
+        return substring(self.flight.geometry, *self.run_m) if self.flight else LineString()
 
     @property
     def name(self) -> str:
@@ -46,7 +53,7 @@ class Space:
 
 
 def find_spaces(layout: Layout, model: Model) -> list[Space]:
-    """Floor spaces level by level, then one space for each flight and lift."""
+    """Floor spaces level by level, then one space for each run of a flight, and for each lift."""
     levels = sorted({floor.level for floor in layout.floors})
     cars = [Space(_simple(lift.geometry), lift.levels[0], lift=lift) for lift in layout.lifts]
     spaces = [Space(part, level) for level in levels for part in _parts(_walkable(layout, model, level, cars))]
@@ -56,34 +63,20 @@ def find_spaces(layout: Layout, model: Model) -> list[Space]:
         width_m = mouth_width(flight, model)
         if width_m < NARROWEST_M + 2 * _HAIRLINE_M:
             raise InputError(f"{layout.source}: {flight.label} is {flight.width:g} m wide; nobody passes under 0.5 m.")
-        # A hair narrower, so that the legs of a switchback do not merge.
-        footprint = _strip(flight.geometry, width_m / 2 - _HAIRLINE_M)
-        if footprint.area < 0.96 * width_m * flight.geometry.length or not flight.geometry.is_simple:
+        if not (runs := runs_of(flight, width_m)):
             raise InputError(
-                f"{layout.source}: {flight.label} overlaps itself in plan. "
-                "Draw its legs a full width apart, or split it at a landing on a level of its own."
+                f"{layout.source}: {flight.label} overlaps itself in plan, with under {HEADROOM_M:g} m of headroom. "
+                'Draw its legs a full width apart, or give its real "rise".'
             )
-        spaces.append(Space(shapely.orient_polygons(footprint), flight.from_level, flight))
+        for run in runs:
+            # A hair narrower, so that the legs of a switchback do not merge.
+            footprint = strip(substring(flight.geometry, *run), width_m / 2 - _HAIRLINE_M)
+            spaces.append(Space(shapely.orient_polygons(footprint), flight.from_level, flight, run_m=run))
     return spaces + cars
 
 
 def floors_on(spaces: list[Space], level: float) -> list[int]:
     return [index for index, space in enumerate(spaces) if space.is_floor and space.level == level]
-
-
-def mouth_width(flight: Flight, model: Model) -> float:
-    return flight.width + (2 * model.portals.escalator_mouth_m if flight.kind == "escalator" else 0)
-
-
-def flight_ends(flight: Flight, model: Model) -> list[tuple[float, LineString]]:
-    """The level and the line across each end, first point first. The flight lies on each line's left."""
-    points = shapely.get_coordinates(flight.geometry)
-    ends = []
-    for level, end, inner in ((flight.from_level, points[0], points[1]), (flight.to_level, points[-1], points[-2])):
-        inward = (inner - end) / np.linalg.norm(inner - end)
-        right = np.array([inward[1], -inward[0]]) * mouth_width(flight, model) / 2
-        ends.append((level, LineString([end - right, end + right])))
-    return ends
 
 
 def _walkable(layout: Layout, model: Model, level: float, cars: list[Space]) -> BaseGeometry:
@@ -98,16 +91,16 @@ def drawn_floor(layout: Layout, model: Model, level: float, cars: list[Space]) -
     floor = floor.buffer(_HAIRLINE_M, join_style="mitre").buffer(-_HAIRLINE_M, join_style="mitre")
     solids = [obstacle.geometry for obstacle in layout.obstacles if obstacle.level == level]
     solids += [
-        _strip(wall.geometry, max(wall.thickness / 2, _HAIRLINE_M)) for wall in layout.walls if wall.level == level
+        strip(wall.geometry, max(wall.thickness / 2, _HAIRLINE_M)) for wall in layout.walls if wall.level == level
     ]
-    solids += [_strip(gates.geometry, _HAIRLINE_M) for gates in layout.gates + layout.one_ways if gates.level == level]
-    thresholds = []
-    for flight in layout.flights:
-        for end_level, across in flight_ends(flight, model):
-            if end_level == level:
-                solids.append(_strip(flight.geometry, mouth_width(flight, model) / 2))
-                if floor.distance(across.centroid) <= ON_EDGE_M:
-                    thresholds.append(_threshold(across))
+    solids += [strip(gates.geometry, _HAIRLINE_M) for gates in layout.gates + layout.one_ways if gates.level == level]
+    solids += footprints_on(level, layout.flights, model)
+    thresholds = [
+        _threshold(across)
+        for flight in layout.flights
+        for end_level, across in flight_ends(flight, model)
+        if end_level == level and floor.distance(across.centroid) <= ON_EDGE_M
+    ]
     solid = shapely.union_all(solids + [car.polygon for car in cars if car.levels[0] <= level <= car.levels[-1]])
     for car in cars:
         if car.lift and level in car.levels:
@@ -137,10 +130,6 @@ def narrow_gaps(walkable: BaseGeometry, needed_m: float = NARROWEST_M) -> Any:
     own = np.flatnonzero(outline.juts)[corner]
     touching = (shapely.length(gaps) < _HAIRLINE_M) & (edge != own) & (edge != outline.previous[own])
     return gaps[touching | shapely.contains(inner, shapely.centroid(gaps))]
-
-
-def _strip(line: LineString, half_width_m: float) -> Polygon:
-    return line.buffer(half_width_m, cap_style="flat", join_style="mitre")
 
 
 def _simple(polygons: Any) -> Any:

@@ -19,6 +19,7 @@ from stationsim.station import openings
 from stationsim.station.borders import find_borders
 from stationsim.station.edges import find_edges, list_by_tile
 from stationsim.station.flights import add_flight
+from stationsim.station.footprints import HEADROOM_M
 from stationsim.station.lattice import Lattice, build_lattice
 from stationsim.station.lifts import add_lift
 from stationsim.station.outline import outline_of
@@ -43,14 +44,16 @@ from stationsim.station.tables import (
     Place,
     Site,
     SpaceRow,
+    Spot,
 )
 from stationsim.station.uses import find_platforms, find_uses
-from stationsim.station.zoning import apron_m, zone_cells
+from stationsim.station.zoning import apron_m, paces_of, zone_cells
 
 MOST_PIXELS = 150_000_000  # 6 square kilometres of rectangles round spaces
 MOST_WAYS = 1_000_000_000  # cells times the passages out of their space: 4 GB
 _OVERLAP_CELLS = 10
 _BEFORE_M = 0.5
+_LEAST_FIELD_PACE = 0.5  # a field counts metres of the floor at its mouth, unless that is slower than this
 _LEVELS_IN_SIGHT = 0.45
 _SHAPING: dict[str, Any] = {
     "force": {"sight_m"},
@@ -75,7 +78,6 @@ class Station:
     source_features: Ints
     released_haste: Floats  # by feature: how many times its usual rate it passes once thrown open
     tables: dict[str, Table]
-    levels_in_sight: float  # people farther apart in level than this have a floor between them
     patch_places: Floats  # a point on the floor of each patch, whose centre may lie in a wall
     uses: np.ndarray  # by patch
     borders: Table
@@ -100,6 +102,19 @@ class Station:
         """By patch: it is on no flight, and in no lift."""
         is_on_floor: Mask = np.array([space.is_floor for space in self.spaces])[self.tables["patches"]["space"]]
         return is_on_floor
+
+    @cached_property
+    def steps_share(self) -> Floats:
+        """By patch: how much of it is steps or slope."""
+        cells = self.tables["cells"]
+        is_steps = 1 - self.tables["areas"]["is_level"][cells["area"]]
+        return np.bincount(cells["patch"], is_steps) / np.bincount(cells["patch"])
+
+    def floor_paces(self, space: int) -> Floats:
+        """By cell of a space: the share of the free speed that its zones leave."""
+        first = self.tables["spaces"]["first_cell"][space]
+        areas = self.tables["cells"]["area"][first : first + self.rasters[space].cell_count]
+        return paces_of(self.tables["areas"], self.model)[areas]
 
     @cached_property
     def undivided(self) -> Ints:
@@ -128,7 +143,8 @@ class Station:
 
 def shaping(layout: Layout, model: Model) -> str:
     """All of a model that goes into a station and its fields. Models that agree in it can share one."""
-    return model.model_dump_json(include=_SHAPING | ({"people": {"free_speed_mps"}} if layout.flights else {}))
+    has_paces = layout.flights or any(zone.speed for zone in layout.zones)
+    return model.model_dump_json(include=_SHAPING | ({"people": {"free_speed_mps"}} if has_paces else {}))
 
 
 def open_portals(layout: Layout, model: Model, two_way: Collection[str] = ()) -> tuple[Portals, list[InputError]]:
@@ -170,8 +186,9 @@ def build_station(layout: Layout, model: Model, regime: str, two_way: Collection
         if passage["next_space"] != NONE:
             patch = rasters[passage["next_space"]].patch_at(passage["arrival"])
             passage["arrival_patch"] = space_rows["first_patch"][passage["next_space"]] + patch
-    for way_off in passages[(passages["closable"] == 0) & (passages["in_lift"] == 0)]:
-        leads_there = (passages["next_space"] == way_off["space"]) & (passages["sense"] == way_off["sense"])
+    for way_off in passages[are_ways_off(passages) & (passages["in_lift"] == 0)]:
+        leads_there = goes_along_with(passages, way_off) & (passages["closable"] == 1)
+        leads_there &= passages["space"] != way_off["next_space"]  # a moving walkway may stay on one floor
         passages["far_floor"][leads_there] = way_off["next_space"]
     places, borders = (
         np.concatenate([each.patch_places for each in rasters]),
@@ -200,12 +217,24 @@ def build_station(layout: Layout, model: Model, regime: str, two_way: Collection
         "lifts": Lift.stack(portals.lifts),
         "landings": Landing.stack(portals.landings),
         "places": Place.stack(portals.places),
+        "spots": Spot.stack(portals.spots),
         **_zoned_tables(portals, rasters, passages, space_rows, regime),
     }
     sources = np.array(portals.sources, dtype=int)
     haste = np.array([portals.released_haste.get(name, 1.0) for name in portals.names])
-    sight = _levels_in_sight(spaces)
-    return Station(layout, model, spaces, rasters, portals.names, sources, haste, tables, sight, places, uses, borders)
+    return Station(layout, model, spaces, rasters, portals.names, sources, haste, tables, places, uses, borders)
+
+
+def are_ways_off(passages: Table) -> Mask:
+    """From a flight or lift onto a floor."""
+    are_off: Mask = (passages["closable"] == 0) & (passages["is_joint"] == 0)
+    return are_off
+
+
+def goes_along_with(passages: Table, passage: Any) -> Mask:
+    """Those of the same flight or lift, in the same direction."""
+    along: Mask = passages[["feature", "part", "sense"]] == passage[["feature", "part", "sense"]]
+    return along
 
 
 def patches_before(passages: Table, rasters: list[Raster], spaces: Table) -> Ints:
@@ -261,6 +290,7 @@ def _space_rows(spaces: list[Space], rasters: list[Raster], exits: Ints, legs: l
         corner=[frame.corner for frame in frames],
         columns=[frame.columns for frame in frames],
         level=[space.level for space in spaces],
+        levels_in_sight=_levels_in_sight(spaces),
         first_tile=starts([frame.columns * frame.rows for frame in frames])[:-1],
         first_pixel=starts([np.prod(frame.pixels) for frame in frames])[:-1],
         first_cell=starts([raster.cell_count for raster in rasters])[:-1],
@@ -275,14 +305,13 @@ def _space_rows(spaces: list[Space], rasters: list[Raster], exits: Ints, legs: l
 def _legs(space: Space) -> Table:
     if not space.flight:
         return Leg.table(0)
-    points = shapely.get_coordinates(space.flight.geometry)
+    flight, points = space.flight, shapely.get_coordinates(space.centre_line)
     length_m = np.linalg.norm(np.diff(points, axis=0), axis=1)
     along = np.diff(points, axis=0) / length_m[:, None]
     normal = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
     normal *= 2 / (normal**2).sum(axis=1, keepdims=True)
-    level = np.interp(
-        np.append([0], np.cumsum(length_m)), [0, length_m.sum()], [space.flight.from_level, space.flight.to_level]
-    )
+    along_m = space.run_m[0] + np.append([0], np.cumsum(length_m))
+    level = np.interp(along_m, [0, flight.geometry.length], [flight.from_level, flight.to_level])
     ends = {"": points, "_normal": normal, "_level": level}
     columns = {f"start{name}": at[:-1] for name, at in ends.items()} | {
         f"end{name}": at[1:] for name, at in ends.items()
@@ -301,6 +330,10 @@ def _zoned_tables(
             passages["has_apron"][row["first_passage"] : row["end_passage"]]
         ):
             passages["apron_m"][number] = apron_m(space, raster.outline, number, portals.model)
+        if space.is_floor:
+            own = passages[row["first_passage"] : row["end_passage"]]
+            before = area[raster.cell_at(own["mouth"] + _BEFORE_M * own["inward"])]
+            own["pace"] = paces_of(space_areas, portals.model)[before].clip(_LEAST_FIELD_PACE, 1)
         lattice = _lattice(space, raster, space_areas, area, passages, portals.model)
         site = np.where(lattice.site_of_cell == NONE, NONE, lattice.site_of_cell + first_site)
         cells.append(
@@ -339,11 +372,22 @@ def _lattice(space: Space, raster: Raster, areas: Table, area: Ints, passages: T
     return build_lattice(space.polygon, raster, wanted, anchors, model)
 
 
-def _levels_in_sight(spaces: list[Space]) -> float:
-    floors = [space for space in spaces if space.is_floor]
+def _levels_in_sight(spaces: list[Space]) -> Floats:
+    """By space. Less where floors lie close above each other, or a flight passes over itself or a floor."""
+    floors = [number for number, space in enumerate(spaces) if space.is_floor]
     gaps = [
         0.9 * abs(first.level - second.level)
-        for first, second in combinations(floors, 2)
+        for first, second in combinations([spaces[number] for number in floors], 2)
         if 0 < abs(first.level - second.level) < 0.5 and first.polygon.intersection(second.polygon).area > 0.1
     ]
-    return min([_LEVELS_IN_SIGHT, *gaps])
+    sight = np.full(len(spaces), min([_LEVELS_IN_SIGHT, *gaps]))
+    tree = shapely.STRtree([space.polygon for space in spaces])
+    for number, space in enumerate(spaces):
+        if (flight := space.flight) and not flight.is_level:
+            headroom = 0.9 * HEADROOM_M * abs(flight.to_level - flight.from_level) / flight.rise
+            for other in tree.query(space.polygon.buffer(-0.1), "intersects"):
+                if other != number and (
+                    spaces[other].flight is flight or (other in floors and spaces[other].level in space.levels)
+                ):
+                    sight[[number, other]] = sight[[number, other]].clip(max=headroom)
+    return sight

@@ -24,7 +24,7 @@ LINKS_PER_SITE = 8
 
 
 class SpaceRow(Row):
-    """A connected floor, a flight, or a lift's car. Each has its own raster, so nothing leaks between them."""
+    """A connected floor, a run of a flight, or a lift. Each has its own raster, so nothing leaks between them."""
 
     corner: Pair  # of the raster, in whole metres
     columns: int  # in tiles
@@ -38,6 +38,7 @@ class SpaceRow(Row):
     first_leg: int  # a flight's centre line; a floor has none
     end_leg: int
     level: float
+    levels_in_sight: float  # people farther off in level than this are overhead or underfoot
     lift: int = NONE
 
 
@@ -65,6 +66,8 @@ class Edge(Row):
     jambs_m: Pair  # where the whole mouth begins and ends, measured along this piece
     before: Pair  # direction of the wall that ends at `start`, or zero
     free_end: int  # no wall begins at its end
+    first_twin: int  # the rows for this same piece, where doors of several trains share it
+    end_twin: int
     feature: int = NONE  # what a counting line counts for
 
 
@@ -112,6 +115,8 @@ class Area(Row):
     regime: int
     fixed: int  # set by the user, so that neither density nor a queue changes it
     relaxation_s: float  # zero: the model's
+    speed_mps: float  # the mean free speed; zero: the model's
+    is_level: int  # as against steps or a slope
     safe: int
 
 
@@ -142,12 +147,13 @@ class Passage(Row):
     door: int  # the passage that its mouth's edges name: itself, unless a lift's door serves several levels
     meter: int = NONE
     closable: int  # the way off a flight or out of a lift stays open when that closes
+    is_joint: int  # between two runs of one flight
     sense: int  # 1 forward or out, -1 backward
     direction: int  # the sense, where passing is recorded as a crossing
     has_apron: int  # hybrid: its queue is cellular
     apron_m: float  # this far back
     per_s: float  # capacity
-    pace: float = 1.0  # share of the free speed on the way to it
+    pace: float = 1.0  # the share of the free speed at which its field is walked
     belt_mps: float  # an escalator carries people to it
     on_stairs: int
     in_lift: int
@@ -157,7 +163,8 @@ class Passage(Row):
     needs_feet: int  # no wheelchair passes
     side: int
     walking_share: float
-    steps_pace: float  # of somebody who walks on an escalator
+    walking_saves_s: float
+    steps_pace: float  # of somebody who walks on its steps or slope
     steps_effort_s: float
     most_places: int  # the door of a train or lift: the most of its room that one person takes
     service_s: float
@@ -179,12 +186,21 @@ class Meter(Row):
     """A stretch of mouth that gives out turns at a fixed rate, to both directions."""
 
     interval_s: float
-    start: Pair  # where newcomers appear, with the floor on its left
-    end: Pair
+    middle: Pair
+    width_m: float
+    first_spot: int
+    end_spot: int
     space: int
     passage: int = NONE  # outwards
     source: int = NONE  # the line of people outside that it lets in
     lift: int = NONE
+
+
+class Spot(Row):
+    """A point of a mouth where a newcomer may step in."""
+
+    position: Pair
+    inward: Pair
 
 
 class Lift(Row):

@@ -7,8 +7,9 @@ import numpy as np
 from stationsim.inputs.errors import InputError
 from stationsim.inputs.scenario import Scenario
 from stationsim.inputs.timetable import Call
-from stationsim.station.rows import Floats, Ints, Row, Table, starts
+from stationsim.station.rows import NONE, Floats, Ints, Row, Table, starts
 from stationsim.station.station import Station
+from stationsim.station.tracks import tracks_of
 
 _UNLIMITED = 2**24
 
@@ -18,11 +19,13 @@ class Stop(Row):
 
     feature: int
     opens_ms: int  # at the earliest
-    gap_ms: int  # and no sooner than this after the train ahead has left
+    ahead: int = NONE  # the train before it on its track
+    gap_ms: int  # it opens no sooner than this after that one has left
     dwell_ms: int
     longest_ms: int  # to which the dwell may stretch
     first_car: int
     cars: int
+    walk_through: int
 
 
 class Car(Row):
@@ -39,7 +42,7 @@ class Trains:
 
 def trains_of(station: Station, scenario: Scenario, last_arrival_s: float) -> Trains:
     calls: list[Call] = []
-    emptied, gaps_s = [], []
+    emptied = []
     for platform in sorted(scenario.timetable, key=station.names.index):
         own = [call for call in scenario.timetable[platform] if call.opens_s < last_arrival_s]
         if scenario.alarm_s is not None and platform in scenario.evacuation.empty_trains:
@@ -49,27 +52,26 @@ def trains_of(station: Station, scenario: Scenario, last_arrival_s: float) -> Tr
             own = [call for call in scenario.timetable[platform] if call.opens_s <= scenario.alarm_s]
             if own and _latest_s(own[-1]) > scenario.alarm_s:
                 emptied.append(len(calls) + len(own) - 1)
-        closes_s = [-np.inf, *(call.due_s + call.train.dwell for call in own)]
-        # An on-time timetable holds, however tight it is.
-        gaps_s += [
-            min(call.due_s - at_s, station.model.portals.train_gap_s)
-            for call, at_s in zip(own, closes_s[:-1], strict=True)
-        ]
         calls += own
     for train in scenario.trains:
         if len(train.car_weights) > (doors := len(station.meters_of(train.platform))):
             raise InputError(f"{scenario.source}: {train.label}: has more cars than its platform's {doors} doors.")
     spaces = [_spaces(call) * (number not in emptied) for number, call in enumerate(calls)]
-    cars = [len(each) for each in spaces]
+    cars, ahead = [len(each) for each in spaces], _trains_ahead(calls, tracks_of(station.layout))
+    # An on-time timetable holds, however tight it is.
+    gaps_s = [call.due_s - calls[at].due_s - calls[at].train.dwell for call, at in zip(calls, ahead, strict=True)]
+    gaps_s = [gap_s if gap_s > -1e-6 else np.inf for gap_s in gaps_s]
     stops = Stop.table(
         len(calls),
         feature=[station.names.index(call.train.platform) for call in calls],
         opens_ms=[round(1000 * call.opens_s) for call in calls],
-        gap_ms=np.floor(1000 * np.array(gaps_s)).clip(0),
+        ahead=ahead,
+        gap_ms=np.floor(1000 * np.minimum(gaps_s, station.model.portals.train_gap_s)).clip(0),
         dwell_ms=[round(1000 * call.train.dwell) for call in calls],
         longest_ms=[round(1000 * (call.train.max_dwell or call.train.dwell)) for call in calls],
         first_car=starts(cars)[:-1],
         cars=cars,
+        walk_through=[call.train.walk_through for call in calls],
     )
     return Trains(calls, emptied, stops, Car.table(sum(cars), space=np.concatenate([[], *spaces])))
 
@@ -80,6 +82,14 @@ def door_weights(call: Call, doors: int) -> Floats:
     car = np.arange(doors) * len(weights) // doors
     shares: Floats = weights[car] / np.bincount(car)[car]
     return shares
+
+
+def _trains_ahead(calls: list[Call], tracks: dict[str, int]) -> Ints:
+    ahead, last = np.full(len(calls), NONE), dict[int, int]()
+    for number in sorted(range(len(calls)), key=lambda number: calls[number].opens_s):
+        track = tracks[calls[number].train.platform]
+        ahead[number], last[track] = last.get(track, NONE), number
+    return ahead
 
 
 def _latest_s(call: Call) -> float:

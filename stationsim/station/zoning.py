@@ -3,14 +3,17 @@
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
+from shapely.ops import substring
 
 from stationsim.inputs.layout import Layout
 from stationsim.inputs.model import Model
 from stationsim.station.edges import lines_of
+from stationsim.station.footprints import mouth_width, strip
 from stationsim.station.outline import left_of, outline_of
 from stationsim.station.raster import Raster
-from stationsim.station.rows import Ints, Table
+from stationsim.station.rows import Floats, Ints, Table
 from stationsim.station.spaces import Space
+from stationsim.station.steps import landings_of
 from stationsim.station.tables import CONTINUUM, FORCE, REGIMES, Area
 
 _SHARP_TURN = 0.5  # the sine of a corner that people turn round
@@ -22,17 +25,24 @@ _COLUMN_PERIMETER_M = 8.0  # a hall flows round obstacles up to this size
 def zone_cells(space: Space, raster: Raster, layout: Layout, model: Model, regime: str) -> tuple[Table, Ints]:
     """The distinct areas of a space, and the area of each cell. Of zones that overlap, the later one holds."""
     hybrid = regime == "hybrid"
-    areas = Area.table(1, regime=FORCE if hybrid else REGIMES.index(regime), fixed=not hybrid)
+    areas = Area.table(
+        1, regime=FORCE if hybrid else REGIMES.index(regime), fixed=not hybrid, is_level=not space.flight
+    )
     area_of_cell = np.zeros(raster.cell_count, np.int32)
     overlays: list[tuple[BaseGeometry, dict[str, float]]] = []
     if hybrid and space.is_floor:
         overlays.append((_halls(space, raster.outline, layout, model), {"regime": CONTINUUM}))
+    if flight := space.flight:
+        for landing in np.clip(landings_of(flight, model), *space.run_m):
+            shape = strip(substring(flight.geometry, *landing), mouth_width(flight, model) / 2)
+            overlays.append((shape, {"is_level": 1} if landing[1] > landing[0] else {}))
     for zone in layout.zones:
         if zone.level in space.levels and not space.lift and zone.geometry.intersects(space.polygon):
             columns: dict[str, float] = (
                 {"regime": REGIMES.index(zone.regime), "fixed": 1} if hybrid and zone.regime else {}
             )
             columns |= {"relaxation_s": zone.relaxation_time} if zone.relaxation_time else {}
+            columns |= {"speed_mps": zone.speed} if zone.speed and space.is_floor else {}
             overlays.append((zone.geometry, columns | ({"safe": 1} if zone.safe else {})))
     for shape, columns in overlays:
         if columns and not shape.is_empty:
@@ -44,6 +54,10 @@ def zone_cells(space: Space, raster: Raster, layout: Layout, model: Model, regim
                 changed[name] = value
             areas = np.concatenate([areas, changed])
     return areas, area_of_cell
+
+
+def paces_of(areas: Table, model: Model) -> Floats:
+    return np.where(areas["speed_mps"] > 0, areas["speed_mps"] / model.people.free_speed_mps, 1)
 
 
 def _halls(space: Space, edges: Table, layout: Layout, model: Model) -> BaseGeometry:

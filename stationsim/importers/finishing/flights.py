@@ -10,7 +10,6 @@ from shapely.ops import substring
 from stationsim.importers.draft import FLIGHTS, Draft, Piece
 from stationsim.importers.finishing.chains import overlaps_itself
 from stationsim.importers.geometry import SAME_PLACE_M, heading, near_pairs
-from stationsim.inputs.features import Flight
 from stationsim.inputs.model import Model
 
 _NEAR_M = 1.0
@@ -140,7 +139,7 @@ def size(draft: Draft, model: Model) -> None:
             text = f"{flight.kind} width: {usual[flight.kind]:g} m, or less where there is no room for that"
             draft.assume(flight, "width", int(width_m * 100 + 1e-6) / 100, text)
         _fit_line(draft, flight, margin_m)
-        _rate_and_rise(draft, flight, model)
+        _assume_rise(draft, flight, model)
 
 
 def mouth_m(flight: Piece, model: Model) -> float:
@@ -170,11 +169,8 @@ def _fit_line(draft: Draft, flight: Piece, margin_m: float) -> None:
         draft.assume(flight, "width", width_m, "a flight that turns back is no wider than its legs are apart")
 
 
-def _rate_and_rise(draft: Draft, flight: Piece, model: Model) -> None:
-    assume, width_m, length_m = draft.mapping.assume, flight.properties["width"], flight.geometry.length
-    if flight.kind == "escalator" and "per_minute" not in flight.properties and width_m < 1:
-        per_minute = round(Flight.model_fields["per_minute"].default * width_m)
-        draft.assume(flight, "per_minute", per_minute, "an escalator under 1 m wide carries fewer in proportion")
+def _assume_rise(draft: Draft, flight: Piece, model: Model) -> None:
+    assume, length_m = draft.mapping.assume, flight.geometry.length
     if "rise" in flight.properties:
         return
     if flight.kind == "ramp":

@@ -1,0 +1,77 @@
+"""How people get along a flight: where its steps and landings are, how fast they go, and how many it passes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from stationsim.inputs.features import Flight
+from stationsim.inputs.model import Model
+from stationsim.station.footprints import Run
+
+_SHORTEST_LANDING_M = 1.0
+_BEND = math.cos(math.radians(40))  # a stair turns more sharply than this only on a landing
+_SAMPLE_M = 0.05
+
+_PLANNING_PER_MINUTE = 100.0  # London's, for a tread of 1 m; here at 0.65 m/s
+# The people an hour that EN 115-1 plans for that tread at each speed. Only their proportions are used.
+_SPEEDS_MPS, _PER_HOUR = (0, 0.5, 0.65, 0.75), (0, 6000, 7300, 8200)
+_WIDEST_TREAD_M = 1.0  # two people a step; a wider one carries no more
+
+
+@dataclass(frozen=True)
+class Going:
+    """On foot, in one direction. Paces are shares of the free speed."""
+
+    per_ms: float  # capacity, in persons a metre a second
+    steps_pace: float
+    mean_pace: float  # with the landings
+    effort_s: float
+
+
+def going_of(flight: Flight, model: Model, sense: int) -> Going:
+    flights, length_m, free_mps = model.flights, flight.geometry.length, model.people.free_speed_mps
+    climbing = (flight.to_level > flight.from_level) == (sense == 1)
+    if flight.kind == "ramp" or flight.is_level:
+        pace = max(1 - flights.ramp_slowing * flight.rise / length_m * climbing, flights.stair_up_mps / free_mps)
+        return Going(flights.ramp_per_ms * pace, min(pace, 1), min(pace, 1), 0.0)
+    usual_m, level_m = flight.rise / flights.stair_slope, _level_m(flight, model)
+    # On steeper steps people gain height no faster.
+    steepness = max(usual_m / length_m, 1)
+    pace = min((flights.stair_up_mps if climbing else flights.stair_down_mps) / free_mps, 1) / steepness
+    effort_spm = model.routes.climb_effort_spm if climbing else model.routes.descent_effort_spm
+    per_ms = (flights.stair_up_per_ms if climbing else flights.stair_down_per_ms) / steepness
+    return Going(per_ms, pace, length_m / ((length_m - level_m) / pace + level_m), effort_spm * flight.rise)
+
+
+def landings_of(flight: Flight, model: Model) -> list[Run]:
+    """The length that a stair's rise does not need is landing: at its bends, or else in the middle."""
+    length_m = flight.geometry.length
+    if flight.is_level or not (level_m := _level_m(flight, model)):
+        return [(0.0, length_m)] if flight.is_level else []
+    legs = np.diff(shapely.get_coordinates(flight.geometry), axis=0)
+    legs_m = np.linalg.norm(legs, axis=1)
+    is_bend = (legs[1:] * legs[:-1]).sum(axis=1) < _BEND * legs_m[1:] * legs_m[:-1]
+    middles_m = np.cumsum(legs_m)[:-1][is_bend] if is_bend.any() else np.array([length_m / 2])
+    along_m = np.arange(_SAMPLE_M / 2, length_m, _SAMPLE_M)
+    reach_m = np.quantile(np.abs(along_m[:, None] - middles_m).min(axis=1), level_m / length_m)
+    return [(max(at_m - reach_m, 0), min(at_m + reach_m, length_m)) for at_m in middles_m]
+
+
+def _level_m(flight: Flight, model: Model) -> float:
+    spare_m = flight.geometry.length - flight.rise / model.flights.stair_slope
+    return spare_m if flight.kind == "stair" and spare_m >= _SHORTEST_LANDING_M else 0.0
+
+
+def boarding_per_minute(flight: Flight) -> float:
+    """Of an escalator. London's figure is for a fast one with a walking side, so that gains nothing from speed."""
+    by_speed = float(np.interp(flight.speed, _SPEEDS_MPS, _PER_HOUR)) / _PER_HOUR[2]
+    usual = _PLANNING_PER_MINUTE * min(flight.width, _WIDEST_TREAD_M)
+    return flight.per_minute or usual * (min(by_speed, 1) if flight.walking_share else by_speed)
+
+
+def stopped_haste(flight: Flight, model: Model) -> float:
+    """The share of its rate that an escalator passes as a stair or passage of its tread's width."""
+    per_ms = min(going_of(flight, model, sense).per_ms for sense in (1, -1))
+    return 60 * per_ms * flight.width / boarding_per_minute(flight)
