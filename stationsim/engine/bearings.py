@@ -2,14 +2,17 @@
 
 import taichi as ti
 
-from stationsim.engine.density import detour_at
-from stationsim.engine.maths import clamp, dot, left_of, length
+from stationsim.engine.density import detour_at, stencil_at
+from stationsim.engine.maths import WORMING, chance, clamp, dot, left_of, length
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import ROUND_S
 from stationsim.engine.ways import cell_at, read_way
 
 _BAFFLED_MS = 20_000  # after this long without getting nearer, people give up detours until they do
-_CRUSH = 0.5  # persons a square metre above the densest crowd that would gather of its own accord
+_CRUSH = 2.5  # persons a square metre short of the densest crowd, from where people ease off
+_UNEVEN = 0.3  # and by which the tightest knot of a crowd exceeds its mean
+_ALONG = 0.4  # of the mean heading round somebody, along their own
+_WORMING = 0.3
 _OPEN_FLOOR_M = 1.5  # streamlines are too coarse to follow nearer to a wall
 _BY_WALL_M = 0.6  # where the field bends away from a wall, and only seems to converge
 _FUNNELLING = 0.3  # radians between the ways of those to one's left and right, at which rivalry is full
@@ -59,7 +62,21 @@ def rivalry_of(world: View, person: View, space: View, cell: View, field: Vec) -
 
 
 @ti.func
-def drive_in(world: View, cell: View) -> float:
+def is_opposed(world: View, person: View, cell: View) -> bool:
+    return dot(world.patch_states[cell.patch].heading, person.heading) < _ALONG
+
+
+@ti.func
+def drive_in(world: View, number: int, space: View, cell: View) -> float:
     """Under the headway cap everybody creeps on, so a great crowd would press ever tighter. In a crush they stop."""
-    excess = world.patch_states[cell.patch].recent_density - world.people_model.most_density - _CRUSH
-    return ti.select(world.force_model.time_gap_s > 0, clamp(1 - excess, 0, 1), 1)
+    person, now_ms = world.people[number], world.clock.now_ms
+    drive, most_density = 1.0, world.people_model.most_density - _UNEVEN
+    if world.force_model.time_gap_s > 0 and world.patch_states[cell.patch].density > most_density / 2:
+        stencil, density = stencil_at(world, space, cell.patch, person.position), 0.0
+        for corner in range(4):
+            density += stencil.shares[corner] * world.patch_states[stencil.patches[corner]].density
+        drive = clamp((most_density - density) / _CRUSH, 0, 1)
+        # A few at a time worm their way on where two crowds have met head on, or neither would ever move.
+        if is_opposed(world, person, cell) and now_ms - person.progress_ms > _BAFFLED_MS:
+            drive = ti.max(drive, chance(world, WORMING, number, now_ms // _BAFFLED_MS) < _WORMING)
+    return drive

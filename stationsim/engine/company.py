@@ -139,14 +139,19 @@ def add_up(
     view_cosine = world.by_density[density_row(person.density)].view_cosine
     # Whoever is pushed backwards minds those behind in full, or a packed crowd would back away from its own front.
     backing = clamp(-dot(me.velocity, intent.direction) / _BACKING_MPS, 0, 1)
-    behind = model.behind + (1 - model.behind) * backing
+    # In a crush, bodies only push each other apart.
+    behind = model.behind + (1 - model.behind) * ti.max(backing, 1 - person.drive)
     soft_overlap_m, per_range, per_sight = model.soft_overlap_m, 1 / model.repulsion_range_m, 1 / model.sight_m**2
     disc_ahead_m, per_disc, oncoming_density = (
         model.density_ahead_m,
         1 / model.density_radius_m**2,
         model.oncoming_density,
     )
-    squeeze, passing, yielding = model.squeeze, model.passing, model.yielding
+    squeeze, passing, yielding = (
+        model.squeeze * person.drive,
+        model.passing * person.drive,
+        model.yielding * person.drive,
+    )
     lane, dodging, keep_side, own_mps = model.lane, model.dodge, model.keep_side, dot(me.velocity, person.heading)
     spread, shun = model.spread * ti.max(own_mps, 0), model.shun
     time_gap_s = ti.max(

@@ -10,7 +10,7 @@ from stationsim.engine.intent import form_intent
 from stationsim.engine.maths import at_most, clamp, dot, length, settled, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.passing import count_crossings, level_at, pass_portal, step_through
-from stationsim.engine.regimes import choose_regime
+from stationsim.engine.regimes import choose_regime, is_squeezing
 from stationsim.engine.routes import choose_passage
 from stationsim.engine.walls import feel_walls, keep_off_walls, keep_out_of_zones
 from stationsim.engine.ways import cell_at
@@ -52,7 +52,7 @@ def move_person(world: View, slot: int):
 
     if is_carried(intent):
         leave_lattice(person)  # an escalator may start under somebody
-    hand_over(person, company)
+    hand_over(world, person, company)
     velocity = next_velocity(world, number, cell, intent, company, walls)
     if (
         not is_marker and not intent.in_lift
@@ -83,14 +83,14 @@ def is_carried(intent: View) -> bool:
 
 
 @ti.func
-def hand_over(person: View, company: View):
+def hand_over(world: View, person: View, company: View):
     """A marker becomes a body only where it overlaps nobody. The lattice takes people by granting them a cell."""
     if person.wished_regime != CELLULAR:
         leave_lattice(person)
     if person.wished_regime == CONTINUUM:
         person.regime = CONTINUUM
     elif person.regime == CONTINUUM:
-        if dot(company.parting, company.parting) == 0:
+        if dot(company.parting, company.parting) == 0 or is_squeezing(world, person):
             person.regime = FORCE
     elif person.wished_regime == FORCE:
         person.regime = FORCE

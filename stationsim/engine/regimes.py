@@ -2,11 +2,19 @@
 
 import taichi as ti
 
+from stationsim.engine.bearings import is_opposed
 from stationsim.engine.memory import View
 from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
+_CRUSHED = 0.15  # of their drive
+_SQUEEZING_MS = 5000
 _HYSTERESIS = 0.7  # the continuum takes people back below this share of the density at which it gave them up
+
+
+@ti.func
+def is_squeezing(world: View, person: View) -> bool:
+    return world.clock.now_ms < person.squeezes_until_ms
 
 
 @ti.func
@@ -22,7 +30,10 @@ def choose_regime(world: View, person: View, cell: View, to_go_m: float):
             apron_m = world.passages[person.passage].apron_m + world.cellular_model.cell_m * (person.regime == CELLULAR)
             if to_go_m < apron_m:
                 regime = CELLULAR
-    if regime == CELLULAR and (person.busy or world.clock.now_ms < person.squeezes_until_ms):
+    # In a crush, or where dense streams meet, markers would pass through each other and a lattice would lock.
+    if person.drive < ti.select(is_opposed(world, person, cell), 1, _CRUSHED):
+        person.squeezes_until_ms = ti.max(person.squeezes_until_ms, world.clock.now_ms + _SQUEEZING_MS)
+    if is_squeezing(world, person) or (regime == CELLULAR and person.busy):
         regime = FORCE
     person.wished_regime = regime
     person.relaxation_s = ti.select(area.relaxation_s > 0, area.relaxation_s, world.force_model.relaxation_s)

@@ -86,7 +86,7 @@ def take_bearings(world: View, slot: int):
             if world.minds[body.person].group_size > 1:
                 keep_together(world, body.person)
         choose_regime(world, person, cell, body.to_go_m)
-        person.drive = drive_in(world, cell)
+        person.drive = drive_in(world, body.person, space, cell)
         if person.wished_regime == CONTINUUM:
             read_grid(
                 world, person, space, cell.patch, stencil_at(world, space, cell.patch, person.position), body.to_go_m
