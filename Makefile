@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 SYNC := $(UV) sync --locked --inexact --python $(PYTHON)
 
-.PHONY: help setup run test test-gpu lint ci bench stress verdicts validate notebooks peer
+.PHONY: help setup run test test-gpu lint ci bench facilities stress verdicts validate notebooks peer
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ ci: lint test ## Do what CI does
 bench: $(UV) ## Time stationsim beside JuPedSim; DEVICE=gpu for a GPU
 	$(SYNC) --group bench
 	$(BIN)/python -m validation.benchmark --device $(DEVICE)
+
+facilities: setup ## Measure the flow of each facility at 50 odd sizes
+	$(BIN)/python -m validation.facilities
 
 stress: setup ## Run 1,000 generated stations
 	$(BIN)/python -m validation.stress

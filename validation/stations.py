@@ -1,7 +1,8 @@
-"""Random stations that are valid, and awkward: thin walls, necks, spikes, pillars and flights, at any angle.
+"""Random stations that are valid, and awkward: thin and curved walls, necks, slits, spikes and pillars, at any angle.
 
 A level is a row of rooms. Flights lead from its last room to the first of the level below, which runs back under it or
-on beyond it. Every way that the plan seems to have is open, so everybody must get out.
+on beyond it; they may be stacked, or have lobbies. A lift may serve a tower. Every way that the plan seems to have is
+open, so everybody must get out.
 """
 
 import itertools
@@ -10,8 +11,11 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely import affinity
+from shapely.ops import substring
 
 from stationsim.comparison.scenes import Drawn, Scene, box, line, moved, shape
+from validation.facilities import spiral
 
 NARROWEST_M = 0.55
 END_S = 1800
@@ -45,15 +49,55 @@ def generate(seed: int) -> Scene:
     plan = _Plan(random, half_m=float(random.uniform(4.5, 8)))
     levels, x, sense = int(random.integers(1, 4)), 0.0, 1
     plan.features.append(line("entrance", (0, -1), (0, plan.between(-0.2, 3)), name=plan.name("entrance")))
+    if plan.maybe(0.4):
+        _add_slit(plan)
+    if plan.maybe(0.3):
+        _add_tower(plan)
     for level in range(0, -levels, -1):
         for room in range(random.integers(1, 4)):
             x = _add_room(plan, level, _add_partition(plan, level, x, sense) if room else x, sense)
         if level > 1 - levels:
             x, sense = _add_flights(plan, level, x, sense)
     kind, more = ("platform_edge", {"doors": 3}) if plan.maybe(0.6) else ("entrance", {})
-    plan.features.append(line(kind, (x, -3.5), (x, 3.5), name=plan.name(kind), level=1 - levels, **more))
+    end = shapely.LineString([(x, -3.5), (x, 3.5)])
+    if plan.maybe(0.4):
+        end = _bulge(plan, end, 1 - levels, -sense * plan.between(0.3, 2.5))
+    plan.features.append(shape(kind, end, name=plan.name(kind), level=1 - levels, **more))
     offset = plan.pick([0, 1e3, 5e6]) * random.random(2)
     return Scene(moved(plan.features, plan.pick([0, 45, plan.between(0, 360)]), tuple(offset)), _scenario(plan, seed))
+
+
+def _bulge(plan: _Plan, chord: shapely.LineString, level: int, left_m: float) -> shapely.LineString:
+    """Add floor beyond a straight wall, and return its curved one."""
+    start, end = np.array(chord.coords)
+    shares, left = np.linspace(0, 1, plan.pick([5, 14, 80]))[:, None], (end - start)[::-1] * [-1, 1] / chord.length
+    arc = start + shares * (end - start) + 4 * shares * (1 - shares) * left_m * left
+    inside = -0.01 * np.sign(left_m) * left
+    plan.features.append(shape("floor", shapely.Polygon([start + inside, *arc, end + inside]), level=level))
+    return shapely.LineString(arc)
+
+
+def _add_slit(plan: _Plan) -> None:
+    """Beside the first entrance, and too narrow to pass: in its wall, or behind a screen or column."""
+    slit_m, y = plan.between(0.05, 0.45), -1 - plan.between(0.02, 0.3)
+    screen = line("wall", (slit_m + 0.03, y), (slit_m + 0.03, y - 0.9), thickness=0.05)
+    column = box("obstacle", slit_m, y - 0.6, slit_m + 0.6, y)
+    plan.features.append(plan.pick([box("floor", -1.5, y - slit_m, 0.1, y), screen, column]))
+
+
+def _add_tower(plan: _Plan) -> None:
+    """Storeys that only a lift serves, but for a fire exit on each."""
+    top = plan.pick([2, 4, 7])
+    rise_m, capacity = top * plan.between(3, 5), plan.pick([6, 13])
+    car = {"name": plan.name("lift"), "levels": list(range(top + 1)), "rise": rise_m, "capacity": capacity}
+    plan.features.append(box("lift", -2, -4.4, 0, -2.4, speed=plan.between(1, 1.6), **car))
+    for level in range(1, top + 1):
+        plan.features.append(box("floor", 0, -7, 7, 0, level=level))
+        plan.features.append(box("zone", 2, -7, 7, 0, level=level, name=plan.name("storey")))
+        plan.features.append(
+            line("entrance", (7, -5), (7, -3), level=level, name=f"fire {level}", direction="emergency")
+        )
+    plan.features.append(line("entrance", (3, 0), (5, 0), level=top, name="roof"))
 
 
 def _add_room(plan: _Plan, level: int, start: float, sense: int) -> float:
@@ -66,6 +110,11 @@ def _add_room(plan: _Plan, level: int, start: float, sense: int) -> float:
         base, tip = plan.between(*inner), (plan.between(west, east), north + plan.between(2, 9))
         spike = shapely.Polygon([(base - 1.2, north - 0.01), (base + 1.2, north - 0.01), tip])
         plan.features.append(shape("floor", spike, level=level))
+    elif plan.maybe(0.4):
+        arc = _bulge(plan, shapely.LineString([(inner[0], north), (inner[1], north)]), level, plan.between(0.5, 3))
+        if plan.maybe(0.5):
+            door = substring(arc, arc.length / 2 - plan.between(0.4, 1.5), arc.length / 2 + plan.between(0.4, 1.5))
+            plan.features.append(shape("entrance", door, name=plan.name("entrance"), level=level))
     if plan.maybe(0.3):
         door = plan.between(*inner)
         ends = (door - 0.4, south), (door + plan.between(0.4, 1.8), south)
@@ -108,6 +157,10 @@ def _add_partition(plan: _Plan, level: int, x: float, sense: int) -> float:
 def _add_flights(plan: _Plan, level: int, x: float, sense: int) -> tuple[float, int]:
     """Returns where the level below starts, and which way it runs."""
     foot, down = x + sense * _FLIGHT_M, {"from_level": level, "to_level": level - 1}
+    if plan.maybe(0.2):
+        return _add_stair_with_lobbies(plan, level, x, sense)
+    if plan.maybe(0.25):
+        return _add_stacked_stair(plan, level, x, sense)
     if plan.maybe(0.3):
         bends = [(x, -2), (x + sense * 5, -2), (x + sense * 5, 2), (x, 2)]
         stair = shapely.LineString(bends)
@@ -121,6 +174,33 @@ def _add_flights(plan: _Plan, level: int, x: float, sense: int) -> tuple[float, 
     return foot, sense
 
 
+def _add_stair_with_lobbies(plan: _Plan, level: int, x: float, sense: int) -> tuple[float, int]:
+    """It runs along the room's end wall, with a door beside its head and another beside its foot."""
+    wall_m, width_m = plan.between(0.05, 0.4), plan.between(1.1, 2)
+    near, far = x + sense * wall_m, x + sense * (wall_m + width_m)
+    ends, down = [((near + far) / 2, y) for y in (-2.4, 2.4)], {"from_level": level, "to_level": level - 1}
+    plan.features.append(line("stair", *ends, name=plan.name("stair"), width=width_m, rise=2.7, **down))
+    for own, side in ((level, -1), (level - 1, 1)):
+        jamb_m = 2.4 + plan.between(0, 0.4)
+        lobby = (near, side * 2.4), (far, side * 4.2)
+        door = (x - sense * 0.1, side * jamb_m), (near + sense * 0.1, side * (jamb_m + plan.between(0.9, 1.3)))
+        plan.features += [shape("floor", shapely.MultiPoint(each).envelope, level=own) for each in (lobby, door)]
+    return x, -sense
+
+
+def _add_stacked_stair(plan: _Plan, level: int, x: float, sense: int) -> tuple[float, int]:
+    """A spiral, or three flights of which the last lies under the first."""
+    width_m, radius_m, turns = plan.between(1.1, 1.9), plan.between(1.5, 2.2), plan.pick([1, 1.5, 2, 2.5])
+    centre, beyond = affinity.rotate(spiral(radius_m, turns), -90, (0, 0)), (x, sense if turns % 1 == 0 else -sense)
+    if plan.maybe(0.5):
+        centre = shapely.LineString([(0, -1), (8, -1), (8, 1), (2, 1), (2, -1), (plan.between(6, 10), -1)])
+        beyond = x + sense * centre.coords[-1][0], sense
+    centre = affinity.translate(affinity.scale(centre, sense, 1, origin=(0, 0)), x)
+    sizes = {"width": width_m, "rise": centre.length * plan.between(0.4, 0.58)}
+    plan.features.append(shape("stair", centre, name=plan.name("stair"), from_level=level, to_level=level - 1, **sizes))
+    return beyond
+
+
 def _scenario(plan: _Plan, seed: int) -> dict[str, Any]:
     entrances, edges = plan.names["entrance"], plan.names.get("platform_edge", [])
     ends, events = entrances + edges, _events(plan)
@@ -130,6 +210,9 @@ def _scenario(plan: _Plan, seed: int) -> dict[str, Any]:
         for zone in plan.names["zone"]
         if plan.maybe(0.5) or zone == "zone 1"
     ]
+    if storeys := plan.names.get("storey"):
+        crowds += [{"zone": zone, "count": plan.pick([1, 4, 12]), "to": entrances[0]} for zone in storeys]
+        crowds.append({"zone": "zone 1", "count": plan.pick([1, 12]), "to": "roof"})
     flows = [
         {"from": origin, "to": destination, "per_minute": plan.pick([6, 20, 45]), "end": 60}
         for origin, destination in itertools.product(origins, ends)

@@ -37,7 +37,7 @@ def run_lift(world: View, number: int):
         way_in, here = landings[state.landing].way_in, world.landing_states[lift.first_landing + state.landing]
         state.least_load = ti.min(state.least_load, riders.load)
         stops = riders.wanted | calls.waiting & calls.may_board * (state.room > 0)
-        if riders.are_passing or riders.wanted >> state.landing & 1:
+        if riders.are_passing or riders.wanted >> state.landing & 1 or world.meter_states[lift.meter].busy_s > 0:
             state.timer_s = -2 * world.clock.step_s  # those who wait need a tick to see that they may come
         is_coming = is_lately(world, world.passage_states[way_in].coming_ms) & (state.room > 0)
         if state.timer_s > ti.select(is_coming, world.lifts_model.hold_s, 0):

@@ -180,8 +180,9 @@ def quickest_way(world: View, number: int, cell: int, position: Vec, goal: int, 
         if passage.side != EITHER_SIDE:
             share = passage.walking_share * world.kinds[world.minds[who].kind].escalator_walking
             is_walker, is_walking_side = chance(world, ESCALATOR_SIDE, who, 0) < share, passage.side == WALKING_SIDE
-            seconds += ti.select(share > 0, model.other_side_s, FAR) * (is_walker != is_walking_side)
-            seconds -= passage.walking_saves_s * (is_walker & is_walking_side)
+            reluctance_s = ti.max(model.other_side_s - world.waits[number].lost_s, 0)  # a queue wears it down
+            seconds += ti.select(share > 0, reluctance_s, FAR) * (is_walker != is_walking_side)
+            seconds -= passage.walking_saves_s * is_walker  # on either side, or they would never change sides
         if seconds < best_s + model.margin_s or (option == person.passage and seconds < FAR / 2):
             to_go_m = read_way(world, passage, cell, position, person.needs_step_free).to_go_m
             if to_go_m >= FAR:

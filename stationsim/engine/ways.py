@@ -117,10 +117,11 @@ def _plainly(raster: Raster, problems: list[Problem]) -> Iterator[tuple[Table, f
         yield solved.read("ways", field), solved.read("unit", field)["value"][0]
 
 
-def _straightened(ways: Table, cells: Ints, along: Floats) -> Table:
+def _straightened(ways: Table, cells: Ints, along: Floats, is_one_stream: bool) -> Table:
     """In these cells, the field only says which way along the walls."""
     packed = ways["packed"][cells]
     sense = np.sign((packed >> 24) * along[:, 0] + (packed << 8 >> 24) * along[:, 1])
+    sense = np.full(len(cells), np.sign(sense.sum())) if is_one_stream else sense
     x, y = np.round(127 * sense * along.T).astype(np.int32)
     ways["packed"][cells] = np.where(sense == 0, packed, x << 24 | (y & 0xFF) << 16 | packed & _NO_WAY)
     return ways

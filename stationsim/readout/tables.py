@@ -9,10 +9,22 @@ import pandas as pd
 from stationsim.inputs.operations import TRAIN_ACTIONS
 from stationsim.readout.world import World, named, seconds
 from stationsim.results.tables import COLUMNS
+from stationsim.station.operation import Operation
 from stationsim.station.portals import EXACT_M
 from stationsim.station.rows import NONE, Ints, Table
 from stationsim.station.station import Station, are_ways_off
-from stationsim.station.tables import ATTRACTION, COUNT_LINE, KINDS, LIFT, ONE_WAY, PLATFORM_EDGE, RAMP, STAIR
+from stationsim.station.tables import (
+    ATTRACTION,
+    COUNT_LINE,
+    ESCALATOR,
+    GATES,
+    KINDS,
+    LIFT,
+    ONE_WAY,
+    PLATFORM_EDGE,
+    RAMP,
+    STAIR,
+)
 
 _WAVER_STRIDES = 2  # going back over a line within this many metre-long strides undoes the crossing
 
@@ -135,18 +147,49 @@ def sizes_of(station: Station) -> dict[str, list[float]]:
     return dict(sizes)
 
 
-def capacities_of(station: Station) -> pd.DataFrame:
+def gates_by_direction(operation: Operation) -> dict[str, list[list[float]]]:
+    """For gate lines that are ever split: from each time on, how many gates pass people forward, and backward."""
+    station, passages = operation.station, operation.station.tables["passages"]
+    times_s = sorted({0.0, *(step.at_s for step in operation.steps)})
+    found = {}
+    for name in dict.fromkeys(gates.name for gates in station.layout.gates):
+        settings = {at_s: operation.setting_at(at_s) for at_s in times_s}
+        if any(name in each.modes and each.modes[name].split for each in settings.values()):
+            own = station.passages_of(name)
+            found[name] = [
+                [at_s, *(int((own & ~each.is_against & (passages["sense"] == sense)).sum()) for sense in (1, -1))]
+                for at_s, each in settings.items()
+            ]
+    return found
+
+
+def capacities_of(operation: Operation) -> pd.DataFrame:
+    """As the layout has them, before any event."""
+    station = operation.station
     features, passages, meters = (station.tables[name] for name in ("features", "passages", "meters"))
     rows, sizes = [], {name: sum(parts) for name, parts in sizes_of(station).items()}
     for number, feature in enumerate(features):
         per_s = (1 / meters["interval_s"][feature["first_meter"] : feature["end_meter"]].astype(float)).sum()
+        ways_on = passages[(passages["feature"] == number) & (passages["closable"] == 1) & ~operation.usual.is_against]
+        by_direction = [np.nan, np.nan]
+        if feature["kind"] in (STAIR, RAMP, ESCALATOR, GATES, ONE_WAY):
+            by_direction = [
+                round(60 * float(ways_on["per_s"][ways_on["sense"] == sense].sum()), 1) for sense in (1, -1)
+            ]
         if feature["kind"] in (STAIR, RAMP, ONE_WAY, LIFT):
-            ways_on = passages[(passages["feature"] == number) & (passages["closable"] == 1)]
             ends = station.tables["spaces"]["level"][ways_on["space"]] + 1000 * ways_on["sense"]
             per_s = min(ways_on["per_s"][ends == end].sum() for end in ends)
         if feature["kind"] != COUNT_LINE:
             per_minute = np.nan if feature["kind"] in (PLATFORM_EDGE, ATTRACTION) else round(60 * float(per_s), 1)
-            rows.append((station.names[number], KINDS[feature["kind"]], per_minute, sizes.get(station.names[number])))
+            rows.append(
+                (
+                    station.names[number],
+                    KINDS[feature["kind"]],
+                    per_minute,
+                    sizes.get(station.names[number]),
+                    *by_direction,
+                )
+            )
     return pd.DataFrame(rows, columns=COLUMNS["capacities"])
 
 

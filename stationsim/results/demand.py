@@ -24,7 +24,10 @@ _GOLDEN = 0.6180339887  # its multiples spread evenly
 
 
 def measure_flow(result: Result, period: Period, kind: str) -> Reading | None:
-    """People a minute for each gate, escalator or usable metre of stair, both directions added."""
+    """People a minute for each gate, escalator or usable metre of stair, both directions added.
+
+    Where some gates of a line are one-way, each direction is also read over the gates that it may use.
+    """
     if (sizes := capacities_of_kind(result, kind, "size")).empty:
         return None
     values, times_s = list[Floats]([np.zeros(0)]), list[Floats]([np.zeros(0)])
@@ -36,6 +39,15 @@ def measure_flow(result: Result, period: Period, kind: str) -> Reading | None:
         times_s.append(due_s.clip(max=period.to_s))
         names += [str(name)] * len(due_s)
         own_mean = max(own_mean, (due_s <= period.to_s).sum() * SECONDS_PER_MINUTE / period.length_s / size)
+    for name in sizes.index.intersection(list(splits := result.summary.get("gates_by_direction", {}))):
+        from_s, *by_direction = np.transpose(splits[name])
+        for direction, gates in zip((1, -1), by_direction, strict=True):
+            due_s = np.sort(demand["t"][(demand["feature"] == name) & (demand["direction"] == direction)].to_numpy())
+            shares = 1 / gates[np.searchsorted(from_s, due_s, "right") - 1].clip(1)
+            mean_shares = pd.Series(shares, pd.to_timedelta(due_s, "s")).rolling(f"{BUSIEST_S}s").mean()
+            values.append(peak_per_minute(due_s) * mean_shares.to_numpy())
+            times_s.append(due_s.clip(max=period.to_s))
+            names += [str(name)] * len(due_s)
     reading = np.concatenate(values), np.concatenate(times_s)
     return Reading(*reading, lambda number: result.places.feature(names[number]), 0.0, *period.if_too_short(own_mean))
 
@@ -53,13 +65,15 @@ def peak_per_minute(due_s: Floats) -> Floats:
 
 
 def compute_demand(result: Result, period: Period, features: list[str]) -> pd.DataFrame:
-    """`feature, part, t` for all who passed one of these or still queue for it. Riders are spread over a headway."""
+    """`feature, part, direction, t` for all who passed one of these or still queue for it. Riders are spread over a headway."""
     waits, crossings, journeys = service_waits(result, period), result.crossings, result.journeys
     passed = crossings[(crossings["feature"].isin(features) & (crossings["t"] <= period.to_s)).to_numpy()]
     is_waiting = waits["feature"].isin(features) & waits["t_passed"].isna() & (waits["on_feature"] == 0)
     waiting = waits[is_waiting.to_numpy()].assign(t=period.to_s)
-    feature, part, person, t = (
-        np.append(passed[name].to_numpy(), waiting[name].to_numpy()) for name in ("feature", "part", "id", "t")
+    feature, part, direction, person, t = (
+        np.append(passed[name].to_numpy(), waiting[name].to_numpy())
+       
+        for name in ("feature", "part", "direction", "id", "t")
     )
     # Waits are sorted by person and time, so each person's are a run of one running sum.
     span_s, lost_s = result.summary["simulated_s"] + 1, np.append(0, waits["wait_s"].cumsum())
@@ -71,5 +85,10 @@ def compute_demand(result: Result, period: Period, features: list[str]) -> pd.Da
     due_s = t - held_s - (own["t_in"] - own["t_due"]).to_numpy(float)
     headway_s = own["origin"].map(result.headways_s).fillna(0).to_numpy(float).clip(max=BUSIEST_S)
     return pd.DataFrame(
-        {"feature": feature, "part": part.astype(int), "t": due_s + headway_s * (person * _GOLDEN % 1)}
+        {
+            "feature": feature,
+            "part": part.astype(int),
+            "direction": direction,
+            "t": due_s + headway_s * (person * _GOLDEN % 1),
+        }
     )[due_s >= period.from_s]

@@ -46,7 +46,7 @@ COLUMNS = {
     "actions": ("t", "cause", "action", "feature", "seconds", "level", "x", "y", "density"),
     "occupancy": ("t", "inside", "waiting_outside"),
     "queues": ("t", "feature", "queue", "outside"),
-    "capacities": ("feature", "kind", "per_minute", "size"),
+    "capacities": ("feature", "kind", "per_minute", "size", "forward_per_minute", "backward_per_minute"),
     "density": (
         "level",
         "flight",
@@ -120,6 +120,7 @@ _NEW_IN_3: dict[str, dict[str, Any]] = {
         "uncleared": None,
     },
 }
+_OPTIONAL = {"capacities": ("forward_per_minute", "backward_per_minute")}  # not every folder of format 3 has these
 _STORED = COLUMNS | {"verdict": VERDICT_COLUMNS}
 _NEW_COLUMNS = {2: _NEW_IN_2, 3: _NEW_IN_3}
 _FIRST_FORMAT = {"actions": 2, "crowding": 3, "zones": 3, "waits": 3}  # of the tables that came later
@@ -127,6 +128,7 @@ _FIRST_FORMAT = {"actions": 2, "crowding": 3, "zones": 3, "waits": 3}  # of the 
 
 def conform_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """The table with names as text (empty where missing) and numbers as numbers, even when it has no rows."""
+    table = table.assign(**{column: None for column in _OPTIONAL.get(name, ()) if column not in table})
     conformed, dtypes = table.reset_index(drop=True), table.dtypes.to_dict()
     for column in _STORED[name]:  # converting what is right already would outweigh a small run
         if column not in TEXT_COLUMNS:
@@ -156,7 +158,7 @@ def read_table(path: Path, name: str, version: int) -> pd.DataFrame:
     )
     for added in (columns for first, columns in _NEW_COLUMNS.items() if first > version):
         table = table.assign(**added.get(name, {}))
-    if missing := [column for column in _STORED[name] if column not in table]:
+    if missing := [column for column in _STORED[name] if column not in (*table, *_OPTIONAL.get(name, ()))]:
         raise ValueError(f"it has no column {', '.join(missing)}")
     return _replace_in_names(conform_table(table, name), f"^'{FORMULA_START}", r"\1")
 

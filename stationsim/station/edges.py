@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import shapely
 from shapely import LineString
-from shapely.ops import substring
 
 from stationsim.inputs.errors import InputError
-from stationsim.station.footprints import flight_ends, mouth_width, strip
+from stationsim.inputs.features import Flight
+from stationsim.station.footprints import flight_ends, mouth_width
 from stationsim.station.outline import left_of, previous_in_ring
 from stationsim.station.portals import Mouth, Portals
 from stationsim.station.raster import Frame, distance_to_edge
 from stationsim.station.rows import NONE, Floats, Index, Ints, Mask, Table, starts
-from stationsim.station.spaces import ON_EDGE_M
+from stationsim.station.spaces import ON_EDGE_M, Space
 from stationsim.station.tables import WALL_REACH_M, Edge, Tile
 from stationsim.station.tracks import tracks_of
 
@@ -230,16 +230,10 @@ def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
         ]
         counted_in = sorted({*floors, *at_ends}) if floors else touched
         lines += [(index, line.name, line.geometry) for index in counted_in]
-    for index, space in enumerate(portals.spaces):
-        middle_m = space.flight.geometry.length / 2 if space.flight else np.inf
-        if space.flight and space.run_m[0] - _STEP_M < middle_m < space.run_m[1] + _STEP_M:
-            centre = space.flight.geometry
-            before, after = shapely.get_coordinates([centre.interpolate(middle_m + by_m) for by_m in (-0.01, 0.01)])
-            left = left_of(after - before) / np.linalg.norm(after - before) * space.polygon.length
-            middle, width_m = (before + after) / 2, mouth_width(space.flight, portals.model)
-            near = strip(substring(centre, max(middle_m - width_m, 0), middle_m + width_m), width_m / 2 - _SLIVER_M / 5)
-            cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(near))
-            lines.append((index, space.flight.name, min(cuts, key=shapely.Point(middle).distance)))
+    for flight in portals.layout.flights:
+        runs = {index: space for index, space in enumerate(portals.spaces) if space.flight is flight}
+        index, across = _across_middle(flight, runs, mouth_width(flight, portals.model))
+        lines.append((index, flight.name, across))
     return [
         (index, {"start": start, "along": (end - start) / length_m, "length_m": length_m, "feature": feature})
         for index, name, line in lines
@@ -247,3 +241,19 @@ def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
         for start, end in pairwise(shapely.get_coordinates(line))
         for length_m in [np.linalg.norm(end - start)]
     ]
+
+
+def _across_middle(flight: Flight, runs: dict[int, Space], width_m: float) -> tuple[int, LineString]:
+    """From wall to wall. At a bend, a line would run down the next leg, and people would pass it by."""
+    centre, found = flight.geometry, []
+    for number in range(2 * int(centre.length / 2 / _STEP_M) + 1):
+        at_m = centre.length / 2 + (number + 1) // 2 * _STEP_M * (-1) ** number
+        for index, run in runs.items():
+            if run.run_m[0] + _STEP_M < at_m < run.run_m[1] - _STEP_M or (len(runs) == 1 and not number):
+                before, after = shapely.get_coordinates([centre.interpolate(at_m + by_m) for by_m in (-0.01, 0.01)])
+                middle, left = (before + after) / 2, left_of(after - before) / np.linalg.norm(after - before) * width_m
+                cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(run.polygon))
+                found.append((index, min(cuts, key=shapely.Point(middle).distance)))
+                if found[-1][1].length < width_m + _STEP_M:
+                    return found[-1]
+    return min(found, key=lambda each: each[1].length)

@@ -6,12 +6,13 @@ from typing import Any
 
 from stationsim.inputs.features import Flight
 from stationsim.station.footprints import ends_of_line, flight_ends, mouth_width
-from stationsim.station.portals import Mouth, Portals
+from stationsim.station.portals import MOST_PER_METER_S, Mouth, Portals
 from stationsim.station.spaces import NARROWEST_M
-from stationsim.station.steps import boarding_per_minute, going_of
+from stationsim.station.steps import boarding_per_minute, going_of, steps_length_m
 from stationsim.station.tables import EITHER_SIDE, STANDING_SIDE, WALKING_SIDE
 
 _STEEPEST = 1 / 8 + 1e-3  # for a wheelchair: codes ask for 1 in 12, and allow this for a short rise
+_SHORT_M = 3.5  # of steps, in plan
 
 End = tuple[int, list[tuple[Mouth, Mouth]]]  # the sense of those who get on there; each landing, and the step it faces
 
@@ -35,14 +36,27 @@ def add_flight(portals: Portals, flight: Flight) -> None:
 
 
 def _add_walkway(portals: Portals, flight: Flight, ends: list[End]) -> None:
+    """A few steps are over before they can slow a crowd, so meters hold them to the rate of a long stair."""
+    goings = {sense: going_of(flight, portals.model, sense) for sense in (1, -1)}
+    is_short = flight.kind == "stair" and steps_length_m(flight, portals.model) < _SHORT_M
+    per_ms = min(going.per_ms for going in goings.values())
+    metered = [list[Mouth]() for _ in range(math.ceil(per_ms * flight.width / MOST_PER_METER_S) if is_short else 0)]
     for sense, landings in ends:
-        going = going_of(flight, portals.model, sense)
         for landing, step in landings:
+            lanes = [landing]
             if sense in portals.senses(flight.name, flight.direction):
-                columns = {"sense": sense, "effort_s": going.effort_s} | _for_wheels(flight)
-                portals.add_passage(landing, step, going.per_ms * landing.width_m, **columns)
+                columns = {"sense": sense, "effort_s": goings[sense].effort_s} | _for_wheels(flight)
+                per_s = (per_ms if is_short else goings[sense].per_ms) * landing.width_m
+                portals.add_passage(landing, step, per_s, **columns)
+                lanes = landing.split(len(metered)) if is_short else lanes
+                for lane, mouths in zip(lanes, metered[::sense], strict=False):
+                    lane.passage = landing.passage
+                    mouths.append(lane)
             _add_way_off(portals, flight, step, landing, -sense)
-            portals.join([landing], step)
+            portals.join(lanes, step)
+    usable_m = min(sum(landing.width_m for landing, _ in landings) for _, landings in ends)
+    for mouths in metered:
+        portals.add_meter(mouths, per_ms * usable_m / len(metered))
 
 
 def _add_escalator(portals: Portals, flight: Flight, ends: list[End]) -> None:

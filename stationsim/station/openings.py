@@ -9,11 +9,10 @@ from shapely import LineString
 from shapely.ops import substring
 
 from stationsim.inputs.features import Entrance, Gates, OneWay, PlatformEdge, Service
-from stationsim.station.portals import EXACT_M, Mouth, Portals
+from stationsim.station.portals import EXACT_M, MOST_PER_METER_S, Mouth, Portals
 from stationsim.station.rows import NONE
 from stationsim.station.spaces import NARROWEST_M, floors_on
 
-_MOST_PER_METER_S = 4.0  # a meter gives one turn a tick, so a wide entrance needs several
 _DESK_M = 0.8
 
 
@@ -30,7 +29,7 @@ def add_entrance(portals: Portals, entrance: Entrance) -> None:
         if entrance.direction != "in":
             portals.add_passage(mouth, None, per_s * mouth.width_m / width_m, has_apron=1)
         # A meter narrower than a person would never be the nearest, and its share would be lost.
-        lanes = math.ceil(haste * per_s * mouth.width_m / width_m / _MOST_PER_METER_S)
+        lanes = math.ceil(haste * per_s * mouth.width_m / width_m / MOST_PER_METER_S)
         for lane in mouth.split(min(lanes, max(int(mouth.width_m), 1))):
             lane.passage = mouth.passage
             portals.add_meter([lane], per_s * lane.width_m / width_m, source=source)

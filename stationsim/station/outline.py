@@ -85,11 +85,13 @@ class Outline:
         near = np.sort(near[np.isin(self.polygon[near], polygons)])
         points = shapely.get_coordinates(line)
         found: dict[int, Stretch] = {}
-        for leg, (first, second) in enumerate(pairwise(points)):
+        passed_m = 0.0
+        for first, second in pairwise(points):
             length_m = float(np.linalg.norm(second - first))
             direction = (second - first) / max(length_m, 1e-9)
             # Legs overlap at a bend, or a line drawn a little off the edge would leave a post there.
-            limits_m = np.array([-tolerance_m * (leg > 0), length_m + tolerance_m * (leg < len(points) - 2)])
+            limits_m = np.array([-min(tolerance_m, passed_m), min(length_m + tolerance_m, line.length - passed_m)])
+            passed_m += length_m
             for edge in near[np.abs(self.along[near] @ direction) > _PARALLEL].tolist():
                 cosine = self.along[edge] @ direction
                 on_edge_m = (limits_m - (self.start[edge] - first) @ direction) / cosine

@@ -20,6 +20,7 @@ _USABLE_M = NARROWEST_M - 2 * EXACT_M
 _BEYOND_M = 0.2
 _JAMB_GAP_M, _SPOT_M = 0.2, 0.05
 _STEP_M, _LEDGE_M = 0.1, 0.25  # stretches this near each other are one opening, which must be this wide
+MOST_PER_METER_S = 4.0  # a meter gives one turn a tick, so a wide mouth needs several
 WHEELCHAIR_M = 0.75  # the narrowest way that one passes
 
 Columns = dict[str, Any]

@@ -59,6 +59,10 @@ def landings_of(flight: Flight, model: Model) -> list[Run]:
     return [(max(at_m - reach_m, 0), min(at_m + reach_m, length_m)) for at_m in middles_m]
 
 
+def steps_length_m(flight: Flight, model: Model) -> float:
+    return float(flight.geometry.length - _level_m(flight, model))
+
+
 def _level_m(flight: Flight, model: Model) -> float:
     spare_m = flight.geometry.length - flight.rise / model.flights.stair_slope
     return spare_m if flight.kind == "stair" and spare_m >= _SHORTEST_LANDING_M else 0.0

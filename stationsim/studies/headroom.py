@@ -81,6 +81,8 @@ def headroom(
         table, ranked = _tabulate(limits), None
         undecided = find_undecided(search.cases, limits) if limits else None
         answer = wording.tell_headroom(limits, undecided, list(search.cases), search.refusals, ELEMENTS_TOLD)
+        if any(train.load for train in story.trains):
+            answer.append(wording.tell_scaling(usual.scenario.get("through_growth")))
         answer += [DEFAULT_SCENARIO_NOTICE] * usual.is_default
         if limits and not undecided:
             first = first_of(limits)

@@ -167,6 +167,12 @@ def tell_headroom(
     return lines
 
 
+def tell_scaling(through_growth: float | None) -> str:
+    if through_growth is None:
+        return "Scaled: the station's own demand, and the load that stays on its trains. Set through_growth to hold it."
+    return f"Scaled: the station's own demand. The load that stays on its trains has through_growth {through_growth:g}."
+
+
 def tell_remedies(table: pd.DataFrame, percent: float) -> list[str]:
     if table.empty:
         return [f"At {percent:g}% none of the simple remedies fits a place where people queue."]
