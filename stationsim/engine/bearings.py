@@ -9,8 +9,7 @@ from stationsim.engine.state import ROUND_S
 from stationsim.engine.ways import cell_at, read_way
 
 _BAFFLED_MS = 20_000  # after this long without getting nearer, people give up detours until they do
-_CRUSH = 2.5  # persons a square metre short of the densest crowd, from where people ease off
-_UNEVEN = 0.3  # and by which the tightest knot of a crowd exceeds its mean
+_EASING = 2.5  # persons a square metre short of a crush, from where people ease off
 _ALONG = 0.4  # of the mean heading round somebody, along their own
 _WORMING = 0.3
 _OPEN_FLOOR_M = 1.5  # streamlines are too coarse to follow nearer to a wall
@@ -67,16 +66,16 @@ def is_opposed(world: View, person: View, cell: View) -> bool:
 
 
 @ti.func
-def drive_in(world: View, number: int, space: View, cell: View) -> float:
-    """Under the headway cap everybody creeps on, so a great crowd would press ever tighter. In a crush they stop."""
-    person, now_ms = world.people[number], world.clock.now_ms
-    drive, most_density = 1.0, world.people_model.most_density - _UNEVEN
-    if world.force_model.time_gap_s > 0 and world.patch_states[cell.patch].density > most_density / 2:
+def room_to_press(world: View, number: int, space: View, cell: View) -> float:
+    """Under the headway cap everybody creeps on, so a great crowd would press ever tighter if they did not ease off."""
+    person, now_ms, model = world.people[number], world.clock.now_ms, world.force_model
+    room = 1.0
+    if model.time_gap_s > 0 and world.patch_states[cell.patch].density > model.crush_density / 2:
         stencil, density = stencil_at(world, space, cell.patch, person.position), 0.0
         for corner in range(4):
             density += stencil.shares[corner] * world.patch_states[stencil.patches[corner]].density
-        drive = clamp((most_density - density) / _CRUSH, 0, 1)
+        room = clamp((model.crush_density - density) / _EASING, 0, 1)
         # A few at a time worm their way on where two crowds have met head on, or neither would ever move.
         if is_opposed(world, person, cell) and now_ms - person.progress_ms > _BAFFLED_MS:
-            drive = ti.max(drive, chance(world, WORMING, number, now_ms // _BAFFLED_MS) < _WORMING)
-    return drive
+            room = ti.max(room, chance(world, WORMING, number, now_ms // _BAFFLED_MS) < _WORMING)
+    return room

@@ -9,7 +9,7 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import MOST_SIFTED, lowest_bit, runs_at, sift
 from stationsim.engine.state import FIXED
 from stationsim.engine.walls import is_hidden
-from stationsim.station.rows import FAR
+from stationsim.station.rows import FAR, NONE
 
 _LANES = 8  # a loop of fixed length is what makes LLVM use vectors, on any processor
 _OUT_OF_SIGHT_M = 1000.0
@@ -20,6 +20,7 @@ _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
 _ABREAST = 0.75  # people steer for room from those beside them too: as far round as this cosine behind
 _BACKING_MPS = 0.04
+_LAST_ROOM = 0.3
 _MOST_GRIP = 0.3  # the share of a sliding speed that one contact may remove in a step
 
 
@@ -140,18 +141,15 @@ def add_up(
     # Whoever is pushed backwards minds those behind in full, or a packed crowd would back away from its own front.
     backing = clamp(-dot(me.velocity, intent.direction) / _BACKING_MPS, 0, 1)
     # In a crush, bodies only push each other apart.
-    behind = model.behind + (1 - model.behind) * ti.max(backing, 1 - person.drive)
+    drive = drive_of(person)
+    behind = model.behind + (1 - model.behind) * ti.max(backing, 1 - drive)
     soft_overlap_m, per_range, per_sight = model.soft_overlap_m, 1 / model.repulsion_range_m, 1 / model.sight_m**2
     disc_ahead_m, per_disc, oncoming_density = (
         model.density_ahead_m,
         1 / model.density_radius_m**2,
         model.oncoming_density,
     )
-    squeeze, passing, yielding = (
-        model.squeeze * person.drive,
-        model.passing * person.drive,
-        model.yielding * person.drive,
-    )
+    squeeze, passing, yielding = model.squeeze, model.passing, model.yielding
     lane, dodging, keep_side, own_mps = model.lane, model.dodge, model.keep_side, dot(me.velocity, person.heading)
     spread, shun = model.spread * ti.max(own_mps, 0), model.shun
     time_gap_s = ti.max(
@@ -225,6 +223,12 @@ def add_up(
         while touching:
             touch(world, me, bodies[sifted[first + lowest_bit(touching)]], heading, is_marker, cores_m, sums)
             touching = touching & touching - 1
+
+
+@ti.func
+def drive_of(person: View) -> float:
+    """People stop pressing on in a crush, unless it is their turn to go through a portal."""
+    return ti.select(person.meter == NONE, ti.min(person.room / _LAST_ROOM, 1), 1)
 
 
 @ti.func

@@ -7,7 +7,7 @@ from stationsim.engine.memory import View
 from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
-_CRUSHED = 0.15  # of their drive
+_CRUSHED = 0.15  # of their room
 _SQUEEZING_MS = 5000
 _HYSTERESIS = 0.7  # the continuum takes people back below this share of the density at which it gave them up
 
@@ -30,8 +30,8 @@ def choose_regime(world: View, person: View, cell: View, to_go_m: float):
             apron_m = world.passages[person.passage].apron_m + world.cellular_model.cell_m * (person.regime == CELLULAR)
             if to_go_m < apron_m:
                 regime = CELLULAR
-    # In a crush, or where dense streams meet, markers would pass through each other and a lattice would lock.
-    if person.drive < ti.select(is_opposed(world, person, cell), 1, _CRUSHED):
+    # Where dense streams meet, markers would pass through each other and a lattice would lock. Markers crush, too.
+    if person.room < ti.select(is_opposed(world, person, cell), 1, _CRUSHED * (regime != CELLULAR)):
         person.squeezes_until_ms = ti.max(person.squeezes_until_ms, world.clock.now_ms + _SQUEEZING_MS)
     if is_squeezing(world, person) or (regime == CELLULAR and person.busy):
         regime = FORCE

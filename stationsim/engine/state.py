@@ -87,7 +87,7 @@ class Person(Row):
     berth_m: float
     relaxation_s: float
     density: float  # felt ahead
-    drive: float = 1.0  # less in a crush
+    room: float = 1.0  # falls to 0 as the crowd round them nears the densest
     rivalry: float  # up to 1, in a crowd that funnels towards an opening
     forward_mps: float  # over the last few steps
     sway: float  # the share of a cycle

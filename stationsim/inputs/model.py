@@ -84,6 +84,7 @@ class Force(Record):
     narrow_gap: float = Field(ge=-0.45, le=100)
     follow: Share
     lane: Share
+    crush_density: float = Field(ge=3, le=20)
     creep_mps: Share
     top_speed: float = Field(ge=1, le=3)
     keep_side: float = Field(ge=-2, le=2)

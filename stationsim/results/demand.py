@@ -72,7 +72,6 @@ def compute_demand(result: Result, period: Period, features: list[str]) -> pd.Da
     waiting = waits[is_waiting.to_numpy()].assign(t=period.to_s)
     feature, part, direction, person, t = (
         np.append(passed[name].to_numpy(), waiting[name].to_numpy())
-       
         for name in ("feature", "part", "direction", "id", "t")
     )
     # Waits are sorted by person and time, so each person's are a run of one running sum.
