@@ -77,7 +77,7 @@ def approach(world: View, number: int, passage: View, walls: View, intent: View)
         if passage.in_lift:
             head_for(person, world.minds[number].spot, 0, intent)
         else:
-            wait_in_line(world, number, intent)
+            wait_in_line(world, number, walls, intent)
         if not waits:
             take_ticket(world, number, intent)
     elif passage.meter == NONE:

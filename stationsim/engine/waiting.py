@@ -49,7 +49,7 @@ def must_wait(world: View, number: int, to_go_m: float) -> int:
 
 
 @ti.func
-def wait_in_line(world: View, number: int, intent: View):
+def wait_in_line(world: View, number: int, walls: View, intent: View):
     person, model = world.people[number], world.portals_model
     place_m = model.wait_near_m + (model.wait_far_m - model.wait_near_m) * chance(world, WAITING_PLACE, number, 0)
     # Those ahead fill a half ring round the door. Stopping at any crowd would plug the foot of a stair.
@@ -63,19 +63,20 @@ def wait_in_line(world: View, number: int, intent: View):
         if intent.to_go_m < 0.8 * model.wait_near_m:
             intent.direction, intent.limit_mps, intent.field = -intent.direction, _BACKING_MPS, -intent.field
         if world.passages[person.passage].most_places > 0 or world.passages[person.passage].back != NONE:
-            stand_aside(world, person, intent)
+            stand_aside(world, person, walls, intent)
 
 
 @ti.func
-def stand_aside(world: View, person: View, intent: View):
-    """Back from the platform's edge, and out of the way of those who come through the door."""
+def stand_aside(world: View, person: View, walls: View, intent: View):
+    """Back from the platform's edge and other doors, and out of the way of those who come through one's own."""
     passage, model = world.passages[person.passage], world.portals_model
     offset, along = person.position - passage.mouth, left_of(passage.inward)
     depth_m, side_m = dot(offset, passage.inward), dot(offset, along)
     is_by_edge = (depth_m > 0) & (depth_m < model.edge_gap_m)
     is_in_lane = (depth_m > 0) & (ti.abs(side_m) < passage.width_m / 2 + _SHOULDER_M)
-    if is_by_edge or is_in_lane:
-        intent.direction = unit(passage.inward * is_by_edge + along * ti.select(side_m < 0, -1, 1) * is_in_lane)
+    if is_by_edge or is_in_lane or length(walls.doorway) > 0:
+        aside = passage.inward * is_by_edge + along * ti.select(side_m < 0, -1, 1) * is_in_lane
+        intent.direction = unit(aside + 2 * unit(walls.doorway))
         intent.field, intent.limit_mps = intent.direction, _BACKING_MPS
         person.squeezes_until_ms = world.clock.now_ms + _LATELY_MS  # the lattice only leads towards the door
 

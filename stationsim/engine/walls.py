@@ -21,6 +21,7 @@ class Walls:
     push: Vec  # sum of exp((radius - distance) / range) along the normals
     berth: Vec  # sum of normals, each fading out at the berth that the person likes to keep
     run_off: Vec  # the same for mouths that only let people in, such as an escalator's landing
+    doorway: Vec  # the way back from other people's mouths, for somebody who stands right before one
     narrowness: float  # 0 unless walls are near on both sides; 2 if they touch
     contact: Vec  # sum of overlaps along the normals
     mouth_m: float  # to the mouth of the person's own passage, if it is in sight
@@ -65,11 +66,13 @@ def feel_walls(world: View, person: View, space: View) -> Walls:
                 walls.narrowness += nearness
                 one_sided += away / distance_m * nearness
                 walls.contact += away / distance_m * ti.max(overlap_m, 0)
-        elif edge.passage == NONE:
-            walls.run_off += left_of(along) * (
-                ti.max(1 - distance_m / WALL_REACH_M, 0) * (in_front & (edge.is_idle == 0))
-            )
-        elif (edge.passage == person.door) & in_front & (distance_m < walls.mouth_m):
+        elif (edge.passage != person.door) | (edge.passage == NONE):
+            # The field has no cells against a mouth, and those farther in may point at the wall beside it.
+            walls.push += away / distance_m * (in_front & (distance_m < person.radius_m) & (edge.end_twin == 0))
+            inward = left_of(along) * (in_front & (edge.is_idle == 0))
+            walls.run_off += inward * (ti.max(1 - distance_m / WALL_REACH_M, 0) * (edge.passage == NONE))
+            walls.doorway += inward * (distance_m < world.portals_model.edge_gap_m)
+        elif in_front & (distance_m < walls.mouth_m):
             first_m, last_m = edge.jambs_m
             inset_m = ti.min(_JAMB_GAP_M, (last_m - first_m) / 2)
             beyond_m = ti.select((along_m > first_m) & (along_m < last_m), 0.1, -_JAMB_GAP_M)

@@ -83,7 +83,7 @@ def _row(reading: Reading, limit: float, form: str, period: Period) -> dict[str,
     """What is over its limit fails, however little was measured. Only what was measured in full can pass."""
     worst = int(reading.values.argmax()) if len(reading.values) else None
     value = 0.0 if worst is None else round(float(reading.values[worst]), 3)
-    doubt = reading.doubt if reading.may_reach > limit else period.doubt
+    doubt = f"{reading.doubt} {period.doubt}".strip() if reading.may_reach > limit else period.doubt
     outcome = FAIL if value > limit else UNDECIDED if doubt else PASS
     place = reading.place(worst) if worst is not None and (value > 0 or reading.doubt) else Place()
     row = {"limit": limit, "value": value, "outcome": outcome, "passed": outcome == PASS, "place": place.text}

@@ -15,7 +15,7 @@ HEADROOM_M = 2.0
 _SAMPLE_M, _MOST_SAMPLES = 0.1, 2000
 _SLACK_M = 0.05
 _SHORTEST_RUN_M = 1.0
-_WAY_OFF_M = 1.0
+_WAY_OFF_M = 0.005, 1.0  # from and to, beyond an end
 
 Run = tuple[float, float]  # from and to, in metres along the centre line
 
@@ -53,13 +53,17 @@ def runs_of(flight: Flight, width_m: float) -> list[Run]:
     pairs = KDTree(points).query_pairs(width_m - _SLACK_M, output_type="ndarray")
     apart_m, off_m = np.diff(along_m[pairs]).ravel(), np.linalg.norm(np.diff(points[pairs], axis=1), axis=2).ravel()
     is_clear = apart_m * flight.rise / line.length >= HEADROOM_M
-    if (~is_clear & (apart_m > 3 * width_m) & (off_m < width_m / 2)).any():
-        return []
-    # Round a bend of a wide flight, points are near each other without lying over each other.
-    runs = _halved(line, (0.0, line.length), along_m[pairs[is_clear & (apart_m > 2 * width_m)]])
-    lines = [substring(line, *run) for run in runs]
-    is_sound = all(each.is_simple and strip(each, width_m / 2).area > 0.96 * width_m * each.length for each in lines)
+    # Round a bend, points are near each other without lying over each other.
+    is_over = apart_m > np.maximum(3 * off_m, width_m)
+    if _is_flat(line, width_m) and not (is_over & is_clear & (off_m < width_m / 2)).any():
+        return [(0.0, line.length)]
+    runs = _halved(line, (0.0, line.length), along_m[pairs[is_over]])
+    is_sound = is_clear[is_over].all() and all(_is_flat(substring(line, *run), width_m) for run in runs)
     return runs if is_sound else []
+
+
+def _is_flat(line: LineString, width_m: float) -> bool:
+    return bool(line.is_simple and strip(line, width_m / 2).area > 0.96 * width_m * line.length)
 
 
 def _halved(line: LineString, run: Run, stacked_m: Floats) -> list[Run]:
@@ -82,7 +86,7 @@ def footprints_on(level: float, flights: tuple[Flight, ...], model: Model) -> li
     """
     ends = [(each, at, across) for each in flights for at, across in flight_ends(each, model) if at == level]
     ways_off = shapely.STRtree(
-        [LineString([across.offset_curve(-by_m).centroid for by_m in (_SLACK_M, _WAY_OFF_M)]) for *_, across in ends]
+        [LineString([across.offset_curve(-by_m).centroid for by_m in _WAY_OFF_M]) for *_, across in ends]
     )
     footprints = []
     for flight, *_ in ends:

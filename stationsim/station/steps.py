@@ -9,9 +9,11 @@ import shapely
 from stationsim.inputs.features import Flight
 from stationsim.inputs.model import Model
 from stationsim.station.footprints import Run
+from stationsim.station.rows import Floats
 
 _SHORTEST_LANDING_M = 1.0
-_BEND = math.cos(math.radians(40))  # a stair turns more sharply than this only on a landing
+_WINDING_LOSS = 0.07  # of a stair's flow, from half a turn of winding steps on, as `make facilities` finds it
+_BEND = math.radians(40)  # a stair turns more sharply than this only on a landing
 _SAMPLE_M = 0.05
 
 _PLANNING_PER_MINUTE = 100.0  # London's, for a tread of 1 m; here at 0.65 m/s
@@ -42,6 +44,8 @@ def going_of(flight: Flight, model: Model, sense: int) -> Going:
     pace = min((flights.stair_up_mps if climbing else flights.stair_down_mps) / free_mps, 1) / steepness
     effort_spm = model.routes.climb_effort_spm if climbing else model.routes.descent_effort_spm
     per_ms = (flights.stair_up_per_ms if climbing else flights.stair_down_per_ms) / steepness
+    turns = _turns(flight)
+    per_ms *= 1 - _WINDING_LOSS * min(turns[turns <= _BEND].sum() / math.pi, 1)
     return Going(per_ms, pace, length_m / ((length_m - level_m) / pace + level_m), effort_spm * flight.rise)
 
 
@@ -50,9 +54,8 @@ def landings_of(flight: Flight, model: Model) -> list[Run]:
     length_m = flight.geometry.length
     if flight.is_level or not (level_m := _level_m(flight, model)):
         return [(0.0, length_m)] if flight.is_level else []
-    legs = np.diff(shapely.get_coordinates(flight.geometry), axis=0)
-    legs_m = np.linalg.norm(legs, axis=1)
-    is_bend = (legs[1:] * legs[:-1]).sum(axis=1) < _BEND * legs_m[1:] * legs_m[:-1]
+    legs_m = np.linalg.norm(np.diff(shapely.get_coordinates(flight.geometry), axis=0), axis=1)
+    is_bend = _turns(flight) > _BEND
     middles_m = np.cumsum(legs_m)[:-1][is_bend] if is_bend.any() else np.array([length_m / 2])
     along_m = np.arange(_SAMPLE_M / 2, length_m, _SAMPLE_M)
     reach_m = np.quantile(np.abs(along_m[:, None] - middles_m).min(axis=1), level_m / length_m)
@@ -61,6 +64,13 @@ def landings_of(flight: Flight, model: Model) -> list[Run]:
 
 def steps_length_m(flight: Flight, model: Model) -> float:
     return float(flight.geometry.length - _level_m(flight, model))
+
+
+def _turns(flight: Flight) -> Floats:
+    """At each inner point of the centre line, in radians."""
+    x, y = np.diff(shapely.get_coordinates(flight.geometry), axis=0).T
+    turns: Floats = np.abs(np.diff(np.unwrap(np.arctan2(y, x))))
+    return turns
 
 
 def _level_m(flight: Flight, model: Model) -> float:

@@ -40,7 +40,9 @@ def reference_step(model, people, bodies, direction, step_s):
     strength = np.exp(np.minimum(width - distance, 0) / force.repulsion_range_m) * seen
     urgency = np.minimum(2 * (strength * (gives_way + has_way)).max(axis=1), 1)
     backing = np.clip(-np.einsum("ik,ik->i", bodies["velocity"], direction) / 0.04, 0, 1)[:, None]
-    behind = force.behind + (1 - force.behind) * backing
+    room = people["room"][:, None]
+    drive = np.minimum(room / 0.3, 1)
+    behind = force.behind + (1 - force.behind) * np.maximum(backing, 1 - drive)
     weight = (behind + (1 - behind) * in_view) * (
         1 - np.maximum(force.squeeze * oncoming, force.passing * has_way) + force.yielding * gives_way
     )
@@ -63,8 +65,8 @@ def reference_step(model, people, bodies, direction, step_s):
     steer = -(nearness * rightward).sum(axis=1)
 
     free = people["free_mps"][:, None]
-    wished = free * table_at(model.density.speed, density)[:, None] * direction
-    wished += free * np.clip(steer, -1, 1)[:, None] * direction[:, ::-1] * [-1, 1]
+    wished = free * drive * table_at(model.density.speed, density)[:, None] * direction
+    wished += free * room**2 * np.clip(steer, -1, 1)[:, None] * direction[:, ::-1] * [-1, 1]
     wished += force.relaxation_s * force.repulsion_mps2 * table_at(model.density.repulsion, density)[:, None] * push
     most = np.minimum(
         force.top_speed * free[:, 0], np.maximum(allowed, np.maximum(force.creep_mps, force.give_way_mps * urgency))

@@ -86,7 +86,7 @@ def test_escalators_run_as_tagged_and_unknown_ones_oppose_their_neighbour(read):
     known, unknown = station.properties("escalator")
     assert (known["from_level"], unknown["from_level"]) == (0, -1)
     assert "direction" in unknown["assumed"] and "direction" not in known["assumed"]
-    assert (unknown["width"], unknown["per_minute"]) == approx((0.8, 80), rel=0.03)
+    assert unknown["width"] == approx(0.8, rel=0.03) and "per_minute" not in unknown
     assert len(station.layout.entrances) == 1
 
 

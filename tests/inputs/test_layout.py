@@ -20,7 +20,7 @@ def flight(kind, **properties):
 def test_properties_left_out_take_their_documented_defaults(tmp_path):
     layout = layout_of(tmp_path, *every_kind())
     escalator, gates, edge = layout.flights[1], layout.gates[0], layout.platform_edges[1]
-    assert (escalator.width, escalator.rise, escalator.per_minute, escalator.speed) == (1.0, 4.5, 100, 0.65)
+    assert (escalator.width, escalator.rise, escalator.per_minute, escalator.speed) == (1.0, 4.5, None, 0.65)
     assert (gates.wide, gates.per_minute, gates.direction) == (1, 25, "both")
     assert (edge.doors, edge.door_width) == (None, 1.4)
     assert (layout.entrances[0].per_minute, layout.entrances[0].level) == (None, 0)
@@ -123,7 +123,8 @@ def test_an_outline_whose_meaning_is_plain_is_repaired(tmp_path, geometry_type, 
         (flight("stair", width=float("nan")), "width: should be a finite number"),
         (flight("stair", width=2, per_minute=40), "only an escalator"),
         (flight("escalator", direction="down"), "runs from its first point"),
-        (flight("escalator", to_level=0), "from_level and to_level are the same"),
+        (flight("stair", to_level=0, width=2), "from_level and to_level are the same"),
+        (flight("escalator", to_level=0, rise=1), "from_level and to_level are the same"),
         (flight("escalator", to_level=-1), "to_level: there is no floor on level -1"),
         (box("obstacle", 1, 1, 2, 2, level=5), "levels with floors are -2, 0"),
         (line("gates", *DOOR, count=2, wide=3), "wide: 3 is more than the count"),

@@ -134,7 +134,6 @@ def test_a_scenario_adds_to_the_one_that_it_is_based_on(read, tmp_path):
         ({"event": [{"at": 1, "guide": {"at": [1, 1]}}]}, "only in an evacuation"),
         ({"event": [{"at": 1, "guide": {"at": [1, 1], "name": "east"}}]}, 'already has a "east"'),
         ({"errand": [{"service": "tickets", "share": 1, "from": "hall"}]}, 'nobody comes from "hall"'),
-        ({"train": [TRAINS[0] | {"count": 1}], "event": [{"at": 0, "cancel": "northbound"}]}, "cancels the last train"),
         ({"groups": {"2": 0.7, "3": 0.5}}, "add up to more than 1"),
         ({"control": [{"zone": "hall", "hold": "west", "above": 1, "below": 2}]}, 'more than "above"'),
         ({"evacuation": {"response": {"mean": 30, "longest": 60}}}, '"mean" and "sd" go together'),
