@@ -19,7 +19,8 @@ _SAMPLE_M = 0.05
 _PLANNING_PER_MINUTE = 100.0  # London's, for a tread of 1 m; here at 0.65 m/s
 # The people an hour that EN 115-1 plans for that tread at each speed. Only their proportions are used.
 _SPEEDS_MPS, _PER_HOUR = (0, 0.5, 0.65, 0.75), (0, 6000, 7300, 8200)
-_WIDEST_TREAD_M = 1.0  # two people a step; a wider one carries no more
+_TREADS_M, _PEOPLE_A_STEP, _STEP_DEPTH_M = (0.6, 1.0), (1, 2), 0.4  # a wider tread carries no more
+_MOST_PER_MINUTE = 180.0  # that a queue can get through the mouth
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,10 @@ def _level_m(flight: Flight, model: Model) -> float:
 def boarding_per_minute(flight: Flight) -> float:
     """Of an escalator. London's figure is for a fast one with a walking side, so that gains nothing from speed."""
     by_speed = float(np.interp(flight.speed, _SPEEDS_MPS, _PER_HOUR)) / _PER_HOUR[2]
-    usual = _PLANNING_PER_MINUTE * min(flight.width, _WIDEST_TREAD_M)
-    return flight.per_minute or usual * (min(by_speed, 1) if flight.walking_share else by_speed)
+    usual = _PLANNING_PER_MINUTE * min(flight.width, _TREADS_M[-1])
+    full_steps = 60 * flight.speed / _STEP_DEPTH_M * float(np.interp(flight.width, _TREADS_M, _PEOPLE_A_STEP))
+    per_minute = flight.per_minute or usual * (min(by_speed, 1) if flight.walking_share else by_speed)
+    return min(per_minute, full_steps, _MOST_PER_MINUTE)
 
 
 def stopped_haste(flight: Flight, model: Model) -> float:
