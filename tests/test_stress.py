@@ -1,13 +1,15 @@
 """Generated stations, and a metro with far too many people. `make stress` runs a thousand of the former."""
 
+import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import stationsim
 from stationsim.inputs.criteria import read_criteria
 from stationsim.inputs.shipped import shipped_folder
 from stationsim.results.verdict import judge
-from tests.inputs.plans import box, line
-from tests.scenes import Scene, assert_everybody_left, corridor, crowd, flow, train
+from tests.inputs.plans import box, feature, line
+from tests.scenes import Scene, assert_everybody_left, corridor, crowd, flow, tracks_of, train
 from validation.stress import try_station
 
 
@@ -16,8 +18,25 @@ def test_a_generated_station_empties_by_the_laws_of_physics(seed):
     assert not try_station(1000 + seed)
 
 
+@pytest.mark.parametrize("seed", [50, 98, 102], ids=["wedged by a stair", "waiting in a doorway", "under a landing"])
+def test_a_generated_station_that_once_failed(seed):
+    assert not try_station(seed)
+
+
 def test_a_mouth_in_which_an_outline_begins_is_one_mouth():
-    assert not try_station(302)
+    ring = [(10, 3), (9.9, 6), (0, 6), (0, 0), (9.9, 0), (10, 3)]
+    features = [feature("floor", "Polygon", [ring]), line("entrance", (9.97, 2), (10, 3), (9.97, 4), name="door")]
+    tables = Scene(features, crowd(at=[[1, 1]])).start().world().station.tables
+    assert np.diff(tables["edges"]["jambs_m"][tables["edges"]["solid"] == 0]).ravel() == pytest.approx([2, 2], abs=0.02)
+
+
+def test_two_streams_that_overload_an_entrance_pack_no_tighter_than_seven_and_get_out():
+    features = [*corridor(30, 6)[:2], line("entrance", (30, 1), (30, 5), name="east")]
+    flows = [flow(from_=a, to=b, per_minute=300, end=200) for a, b in (("west", "east"), ("east", "west"))]
+    simulation = Scene(features, "end = 1200\n" + "".join(flows)).start()
+    frames = [frame[["x", "y"]] for _, frame in tracks_of(simulation, every_s=5).groupby("t")]
+    assert 5 < max(KDTree(each).query_ball_point(each, 1, return_length=True).max() for each in frames) / np.pi < 7.1
+    assert_everybody_left(simulation.result(), 2000)
 
 
 @pytest.mark.parametrize("keep_side", [0.36, -0.36])
@@ -40,7 +59,7 @@ def test_an_overloaded_metro_fails_with_queues_outside_and_possible_densities():
     people = result.summary["people"]
     assert people["entered"] == people["left"] + people["inside"]
     assert people["waiting_outside"] > 1000
-    assert 4 < result.density.query("area_m2 >= 0.5")["peak_density"].max() < 9
+    assert 4 < result.density.query("area_m2 >= 0.5")["peak_density"].max() < 7
     assert (~judge(result, read_criteria())["passed"]).sum() >= 3
 
 

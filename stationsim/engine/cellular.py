@@ -93,6 +93,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
     origin = ti.select(joining, site_ahead, person.site)
     start = ti.select(joining, person.position, world.sites[origin].position)
     start_m = read_way(world, passage, cell_at(world, space, start), start, person.needs_step_free).to_go_m
+    field_m = ti.select(space.first_leg == space.end_leg, intent.pace / passage.pace, 1)  # less in a slow zone
     bias = person.detour - left_of(person.heading) * clamp(company.steer, -1, 1)
     is_still = length(person.velocity) < ti.min(model.shuffle_mps, intent.free_mps) / 2
     total = ti.exp(-model.beta * person.beta * ti.select(is_still, model.stay_cost, model.halt_cost)) * (not joining)
@@ -104,7 +105,7 @@ def choose_move(world: View, number: int, intent: View, company: View, site_ahea
             target = world.sites[site].position
             step = target - start
             to_go_m = read_way(world, passage, cell_at(world, space, target), target, person.needs_step_free).to_go_m
-            progress_m = start_m - to_go_m
+            progress_m = (start_m - to_go_m) * field_m
             slope_m = (progress_m - dot(bias, step)) / ti.max(length(intent.field - bias), 0.5)
             cost = turn_cost(slope_m, length(step)) - model.trace_weight * ti.min(trace_at(world, state), 1)
             if joining:

@@ -65,7 +65,10 @@ def peak_per_minute(due_s: Floats) -> Floats:
 
 
 def compute_demand(result: Result, period: Period, features: list[str]) -> pd.DataFrame:
-    """`feature, part, direction, t` for all who passed one of these or still queue for it. Riders are spread over a headway."""
+    """`feature, part, direction, t` for all who passed one of these or still queue for it.
+
+    Riders are spread over a headway.
+    """
     waits, crossings, journeys = service_waits(result, period), result.crossings, result.journeys
     passed = crossings[(crossings["feature"].isin(features) & (crossings["t"] <= period.to_s)).to_numpy()]
     is_waiting = waits["feature"].isin(features) & waits["t_passed"].isna() & (waits["on_feature"] == 0)

@@ -249,7 +249,7 @@ def _across_middle(flight: Flight, runs: dict[int, Space], width_m: float) -> tu
     for number in range(2 * int(centre.length / 2 / _STEP_M) + 1):
         at_m = centre.length / 2 + (number + 1) // 2 * _STEP_M * (-1) ** number
         for index, run in runs.items():
-            if run.run_m[0] + _STEP_M < at_m < run.run_m[1] - _STEP_M or (len(runs) == 1 and not number):
+            if abs(at_m - np.mean(run.run_m)) < np.ptp(run.run_m) / 3:  # a step into a run is not counted in it
                 before, after = shapely.get_coordinates([centre.interpolate(at_m + by_m) for by_m in (-0.01, 0.01)])
                 middle, left = (before + after) / 2, left_of(after - before) / np.linalg.norm(after - before) * width_m
                 cuts = shapely.get_parts(LineString([middle + left, middle - left]).intersection(run.polygon))

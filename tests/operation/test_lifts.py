@@ -143,3 +143,10 @@ def test_an_alarm_brings_a_rider_back_who_would_have_no_way_out():
     scenario = {"crowd": [{"at": [[14, 6]], "to": "line"} | WHEELCHAIRS], "train": [{"platform": "line", "first": 99}]}
     result, tracks = Scene(features, scenario | {"evacuation": AT_ONCE, "event": [ALARM | {"at": 14}]}).run_watched()
     assert exits(result) == {"street 0": 1} and tracks["level"].max() == 1
+
+
+@pytest.mark.parametrize(("busy", "quiet", "goal"), [(1, 3, 0), (3, 1, 0), (0, 2, 1), (2, 1, 3)])
+def test_a_landing_that_keeps_the_car_full_starves_no_other(busy, quiet, goal):
+    features = stacked(lift(levels=[0, 1, 2, 3]), levels=range(4))
+    journeys = Scene(features, {"crowd": [going(90, busy, goal), going(5, quiet, goal)], "end": 300}).run().journeys
+    assert (journeys.query(f"origin == 'hall {quiet}'")["t_out"] < 190).sum() == 5

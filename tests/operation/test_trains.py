@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from stationsim.verification.bench import steady_flow
-from tests.inputs.plans import line
+from tests.inputs.plans import box, line
 from tests.operation.places import halt
+from tests.results.judging import verdict_of
 from tests.scenes import Scene, assert_everybody_left, tracks_of
 
 
@@ -122,3 +123,70 @@ def test_people_on_a_train_that_is_held_back_are_counted():
     scene = served({"first": 10, "alight": 30}, waiting=5, event=[{"at": 0, "close": "line"}], end=60)
     summary = scene.run().summary
     assert summary["on_trains"] == summary["people"]["waiting_outside"] == 30
+
+
+FULL = {"first": 10, "headway": 100, "count": 4, "capacity": 100, "load": 80, "alight": 20}
+
+
+@pytest.mark.parametrize(
+    ("keys", "load_in", "alighted"),
+    [
+        ({"growth": 1.5}, [100] * 4, [30] * 4),
+        ({"growth": 1.5, "through_growth": 1}, [90] * 4, [30] * 4),
+        ({"through_growth": 0.5}, [50] * 4, [20] * 4),
+        ({"event": [{"at": 5, "cancel": "line"}]}, [100] * 3, [25] * 3),
+    ],
+)
+def test_no_train_brings_more_than_it_holds(keys, load_in, alighted):
+    trains = served(FULL, **keys).run().trains
+    assert (trains["load_in"].tolist(), trains["alighted"].tolist()) == (load_in, alighted)
+
+
+def test_a_cancellation_does_the_same_however_many_trains_follow_and_loses_nobody_unseen():
+    few, many = (
+        served(FULL | {"count": count}, event=[{"at": 5, "cancel": "line"}], end=700).run() for count in (3, 6)
+    )
+    columns = ["t", "load_in", "alighted"]
+    assert few.trains[columns].equals(many.trains[columns][:2])
+    assert many.trains["alighted"].sum() == 6 * 20 and "unbrought" not in verdict_of(many).index
+    assert verdict_of(few).at["unbrought", "outcome"] == "undecided"
+    assert "no room to bring 10 people" in verdict_of(few).at["unbrought", "reason"]
+
+
+def test_boarding_slows_as_a_car_fills():
+    scene = served({"first": 30, "dwell": 120, "space": 50}, waiting=60, features=halt(1, 16))
+    gaps_s = np.diff(np.sort(scene.run().journeys["t_out"].dropna()))
+    assert len(gaps_s) == 49
+    assert 1 / gaps_s[5:35].mean() == pytest.approx(1.19, rel=0.05)
+    assert 0.77 < 1 / gaps_s[-5:].mean() < 0.97
+
+
+@pytest.mark.parametrize(("walk_through", "boarded"), [(False, 10), (True, 40)])
+def test_people_move_along_a_walk_through_train(walk_through, boarded):
+    features = [*halt(), line("wall", (10, 0), (10, 10)), box("zone", 0, 2, 9, 9, name="end")]
+    train = {"platform": "line", "first": 30, "dwell": 90, "space": 40, "cars": 4, "walk_through": walk_through}
+    scenario = {"crowd": [{"zone": "end", "count": 45, "to": "line"}], "train": [train], "end": 150}
+    assert Scene(features, scenario).run().trains["boarded"].tolist() == [boarded]
+
+
+def two_lines(doors, second_s):
+    features = [*halt(6, 42), line("platform_edge", (3.2, 0), (24.2, 0), name="short", doors=doors)]
+    crowds = [{"zone": "platform", "count": 40, "to": to} for to in ("line", "short")]
+    trains = [
+        {"platform": to, "first": at_s, "dwell": 40, "alight": 30} for to, at_s in (("line", 30), ("short", second_s))
+    ]
+    return Scene(features, {"crowd": crowds, "train": trains})
+
+
+@pytest.mark.parametrize("doors", [2, 3, 5, 7])
+def test_two_lines_share_a_track_and_each_takes_its_own(doors):
+    result, _ = two_lines(doors, 150).run_watched()
+    assert_everybody_left(result, 140)
+    assert result.trains[["platform", "t", "boarded", "headway_s"]].to_numpy().tolist() == [
+        ["line", 30, 40, 120],
+        ["short", 150, 40, 120],
+    ]
+
+
+def test_a_train_waits_for_the_one_ahead_on_its_track():
+    assert two_lines(3, 50).run().trains["t"].tolist() == [30, 30 + 40 + 60]

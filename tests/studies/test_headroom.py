@@ -10,6 +10,7 @@ from stationsim.studies.outcome import Outcome
 from stationsim.studies.study import Case
 from stationsim.studies.wording import tell_demand
 from tests.inputs.plans import line
+from tests.operation.places import halt
 from tests.scenes import Scene, corridor, crowd, event, flight, flow, room_with_neck, two_levels
 from tests.studies.places import gate_line, room
 
@@ -100,3 +101,12 @@ def test_a_jam_at_a_plain_opening_is_not_put_down_to_the_exit_beyond_it():
     assert "street" not in set(table["element"])
     assert "with its head near neck" in "\n".join(table.attrs["answer"])
     assert table.attrs["remedies"] == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"), [({}, "and the load that stays"), ({"through_growth": 1}, "has through_growth 1")]
+)
+def test_headroom_says_whether_it_scales_the_load_that_stays_aboard(keys, words):
+    train = {"platform": "line", "first": 10, "capacity": 200, "load": 100, "alight": 10}
+    table = stationsim.headroom(Scene(halt(), {"train": [train]} | keys).written(), most=100, seeds=2, remedies=False)
+    assert words in table.attrs["answer"][-1]

@@ -147,7 +147,9 @@ def test_a_study_in_which_every_run_fails_says_so_and_claims_nothing(tmp_path, s
 )
 def test_a_variant_alone_holds_the_whole_scenario(scenario):
     def content(inputs):
-        calls = [(call.opens_s, call.staying, call.alight) for own in inputs.scenario.timetable.values() for call in own]
+        calls = [
+            (call.opens_s, call.staying, call.alight) for own in inputs.scenario.timetable.values() for call in own
+        ]
         flows = [(flow.origin, flow.count, flow.start, flow.to, flow.shares) for flow in inputs.scenario.flows]
         return calls, flows, inputs.scenario.events, inputs.scenario.document, inputs.model
 
