@@ -15,14 +15,14 @@ from stationsim.results.narrative import format_time
 from stationsim.station.population import Population
 from stationsim.station.rows import NONE, Mask
 from stationsim.station.schedule import Schedule
-from stationsim.station.tables import ENTRANCE, PLATFORM_EDGE
+from stationsim.station.tables import ENTRANCE, GATES, PLATFORM_EDGE
 
 _FULL = 1.001
 _MOST_CUTS = 6  # in one window
 _NAMES_LISTED = 6
 
 Opening = tuple[int, ...]  # a feature and the spaces that it joins: one capacity, shared by both directions
-Arc = tuple[int, int, int]  # a feature, and the spaces before and beyond it
+Arc = tuple[int, int, int, int]  # a feature, the spaces before and beyond it, and the sense of its one-way gates
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,12 @@ class _Network:
         self.is_open: Mask = ~setting.is_closed
         haste, self.kinds = schedule.operation.haste(setting), self.station.tables["features"]["kind"]
         self.arcs = defaultdict[Arc, float](float)  # capacity
+        goes_back = np.append(self.is_open, False)
         for passage in self.station.tables["passages"][self.is_open]:
             feature = int(passage["feature"])
             is_free = not passage["closable"] or self.kinds[feature] == PLATFORM_EDGE
-            arc = feature, int(passage["space"]), int(passage["next_space"])
+            is_one_way = self.kinds[feature] == GATES and not goes_back[passage["back"]]
+            arc = feature, int(passage["space"]), int(passage["next_space"]), int(passage["sense"] * is_one_way)
             self.arcs[arc] += np.inf if is_free else haste[feature] * passage["per_s"]
         self.supply = defaultdict[tuple[int, int], float](float)  # by goal and space
         self.entering = defaultdict[Arc, float](float)  # the share of an entrance's capacity
@@ -112,8 +114,8 @@ class _Network:
                 own = rates[meters["space"] == space].sum()
                 self.supply[goal, space] += per_s * own / rates.sum()
                 if self.kinds[origin] == ENTRANCE:
-                    self.entering[origin, space, NONE] += per_s / rates.sum()
-                    self.inward[origin, space, NONE] = own
+                    self.entering[origin, space, NONE, 0] += per_s / rates.sum()
+                    self.inward[origin, space, NONE, 0] = own
 
     def cuts(self) -> Iterator[_Cut]:
         """The worst first. Each is then taken as wide enough, so that the next one shows."""
@@ -145,8 +147,8 @@ class _Network:
             for arc in self.arcs
             if arc[2] != NONE or arc[0] in self.schedule.goals.listed[goal].ends
         ]
-        balance = [(1.0, first + here, column) for column, (first, (_, here, _)) in enumerate(flows)]
-        balance += [(-1.0, first + to, column) for column, (first, (*_, to)) in enumerate(flows) if to != NONE]
+        balance = [(1.0, first + here, column) for column, (first, (_, here, *_)) in enumerate(flows)]
+        balance += [(-1.0, first + to, column) for column, (first, (_, _, to, _)) in enumerate(flows) if to != NONE]
         use = [(-1.0, row, len(flows)) for row in rows.values()]
         use += [
             (1 / self.arcs[arc], rows[self._opening(arc)], column)
@@ -167,9 +169,9 @@ class _Network:
         return leading_out(self.station, is_end, self.is_open)
 
     def _opening(self, arc: Arc) -> Opening:
-        feature, here, beyond = arc
+        feature, here, beyond, sense = arc
         flight = beyond != NONE and self.station.spaces[beyond].flight
-        return (feature, id(flight)) if flight else (feature, *sorted((here, beyond)))
+        return (feature, id(flight)) if flight else (feature, sense, *sorted((here, beyond)))
 
 
 def _matrix(entries: list[tuple[float, int, int]], shape: tuple[int, int]) -> coo_array:

@@ -29,7 +29,7 @@ def cut_short(schedule: Schedule) -> list[Problem]:
 
 
 def unbrought(schedule: Schedule) -> list[Problem]:
-    """The timetable ends, within the run, before its trains have had room to bring everybody."""
+    """Some who should have come within the run find no room on any train, however late."""
     return [
         Problem(
             "warning",
@@ -38,7 +38,7 @@ def unbrought(schedule: Schedule) -> list[Problem]:
             each.platform,
         )
         for each in schedule.scenario.unbrought
-        if each.last_due_s < schedule.last_arrival_s
+        if each.since_s < schedule.last_arrival_s
     ]
 
 

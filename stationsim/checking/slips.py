@@ -31,8 +31,11 @@ def stray_properties(layout: Layout) -> Iterator[Problem]:
     """They are not refused, since a layout that once opened must always open."""
     for record in {record.label: record for record in records_of(layout) if record.strays}.values():
         for key in record.strays:
-            message = f'{record.label} has "{key}", which has no effect on it. It is for: {", ".join(kinds_with(key))}.'
-            yield warning_at(record, f"{message} Move, rename or remove it.", layout)
+            if kinds_with(key) and key not in record.lenient:
+                advice = f"It is for: {', '.join(kinds_with(key))}. Move, rename or remove it."
+            else:
+                advice = f"Give a number as {' or '.join(record.lenient)}, or remove it."
+            yield warning_at(record, f'{record.label} has "{key}", which has no effect on it. {advice}', layout)
 
 
 def wide_entrances(layout: Layout) -> Iterator[Problem]:

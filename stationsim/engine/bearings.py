@@ -2,16 +2,13 @@
 
 import taichi as ti
 
-from stationsim.engine.density import detour_at, stencil_at
-from stationsim.engine.maths import WORMING, chance, clamp, dot, left_of, length
+from stationsim.engine.density import detour_at
+from stationsim.engine.maths import clamp, dot, left_of, length
 from stationsim.engine.memory import Vec, View
 from stationsim.engine.state import ROUND_S
 from stationsim.engine.ways import cell_at, read_way
 
 _BAFFLED_MS = 20_000  # after this long without getting nearer, people give up detours until they do
-_EASING = 2.5  # persons a square metre short of a crush, from where people ease off
-_ALONG = 0.4  # of the mean heading round somebody, along their own
-_WORMING = 0.3
 _OPEN_FLOOR_M = 1.5  # streamlines are too coarse to follow nearer to a wall
 _BY_WALL_M = 0.6  # where the field bends away from a wall, and only seems to converge
 _FUNNELLING = 0.3  # radians between the ways of those to one's left and right, at which rivalry is full
@@ -58,24 +55,3 @@ def rivalry_of(world: View, person: View, space: View, cell: View, field: Vec) -
         funnelling -= dot(read_way(world, passage, cell_at(world, space, point), point, 0).direction, side)
     faded = person.rivalry * ti.max(1 - length(person.velocity) * ROUND_S / world.force_model.rivalry_m, 0)
     return ti.max(faded + _ROUSING * ti.max(clamp(funnelling / _FUNNELLING, 0, 1) - faded, 0), 1e-6)
-
-
-@ti.func
-def is_opposed(world: View, person: View, cell: View) -> bool:
-    return dot(world.patch_states[cell.patch].heading, person.heading) < _ALONG
-
-
-@ti.func
-def room_to_press(world: View, number: int, space: View, cell: View) -> float:
-    """Under the headway cap everybody creeps on, so a great crowd would press ever tighter if they did not ease off."""
-    person, now_ms, model = world.people[number], world.clock.now_ms, world.force_model
-    room = 1.0
-    if model.time_gap_s > 0 and world.patch_states[cell.patch].density > model.crush_density / 2:
-        stencil, density = stencil_at(world, space, cell.patch, person.position), 0.0
-        for corner in range(4):
-            density += stencil.shares[corner] * world.patch_states[stencil.patches[corner]].density
-        room = clamp((model.crush_density - density) / _EASING, 0, 1)
-        # A few at a time worm their way on where two crowds have met head on, or neither would ever move.
-        if is_opposed(world, person, cell) and now_ms - person.progress_ms > _BAFFLED_MS:
-            room = ti.max(room, chance(world, WORMING, number, now_ms // _BAFFLED_MS) < _WORMING)
-    return room

@@ -9,7 +9,7 @@ from stationsim.engine.memory import Vec, View
 from stationsim.engine.neighbours import MOST_SIFTED, lowest_bit, runs_at, sift
 from stationsim.engine.state import FIXED
 from stationsim.engine.walls import is_hidden
-from stationsim.station.rows import FAR, NONE
+from stationsim.station.rows import FAR
 
 _LANES = 8  # a loop of fixed length is what makes LLVM use vectors, on any processor
 _OUT_OF_SIGHT_M = 1000.0
@@ -20,7 +20,7 @@ _FIXED_CONTACT = FIXED // 64
 _VIEW_SOFTNESS = 3.0  # the view's edge is blurred over a third of a unit of cosine
 _ABREAST = 0.75  # people steer for room from those beside them too: as far round as this cosine behind
 _BACKING_MPS = 0.04
-_LAST_ROOM = 0.3
+_BRACED = 2.3  # radii
 _MOST_GRIP = 0.3  # the share of a sliding speed that one contact may remove in a step
 
 
@@ -132,6 +132,8 @@ def add_up(
     position, radius_m, heading = me.position, me.radius_m, person.heading
     passage, to_go_m, precedence = me.passage, me.to_go_m, me.precedence
     cores_m = 2 * ti.select(is_marker, radius_m, world.people_model.core_m)  # no force keeps markers apart
+    # In a crush people hold each other off with their arms, whatever presses on them.
+    cores_m += ti.max(_BRACED * world.people_model.radius_m - cores_m, 0) * person.bracing
     bumping_m = ti.max(dot(me.velocity, heading) * world.clock.step_s, _BUMPING_M)
     # A runner can set off, or be run into, from farther than a step at their present speed.
     bumping_m += 2 * ti.max(person.free_mps - world.people_model.fastest_mps, 0) * world.clock.step_s
@@ -141,15 +143,15 @@ def add_up(
     # Whoever is pushed backwards minds those behind in full, or a packed crowd would back away from its own front.
     backing = clamp(-dot(me.velocity, intent.direction) / _BACKING_MPS, 0, 1)
     # In a crush, bodies only push each other apart.
-    drive = drive_of(person)
-    behind = model.behind + (1 - model.behind) * ti.max(backing, 1 - drive)
+    behind = model.behind + (1 - model.behind) * ti.max(backing, 1 - person.drive)
     soft_overlap_m, per_range, per_sight = model.soft_overlap_m, 1 / model.repulsion_range_m, 1 / model.sight_m**2
     disc_ahead_m, per_disc, oncoming_density = (
         model.density_ahead_m,
         1 / model.density_radius_m**2,
         model.oncoming_density,
     )
-    squeeze, passing, yielding = model.squeeze, model.passing, model.yielding
+    supple = 1 - person.bracing
+    squeeze, passing, yielding = model.squeeze * supple, model.passing * supple, model.yielding
     lane, dodging, keep_side, own_mps = model.lane, model.dodge, model.keep_side, dot(me.velocity, person.heading)
     spread, shun = model.spread * ti.max(own_mps, 0), model.shun
     time_gap_s = ti.max(
@@ -223,12 +225,6 @@ def add_up(
         while touching:
             touch(world, me, bodies[sifted[first + lowest_bit(touching)]], heading, is_marker, cores_m, sums)
             touching = touching & touching - 1
-
-
-@ti.func
-def drive_of(person: View) -> float:
-    """People stop pressing on in a crush, unless it is their turn to go through a portal."""
-    return ti.select(person.meter == NONE, ti.min(person.room / _LAST_ROOM, 1), 1)
 
 
 @ti.func

@@ -48,6 +48,17 @@ def stencil_at(world: View, space: View, own_patch: int, point: Vec) -> Stencil:
 
 
 @ti.func
+def density_at(world: View, stencil: View) -> float:
+    """By floor area, so that two people in a doorway do not make a crush."""
+    people, floor_m2 = 0.0, 0.0
+    for corner in range(4):
+        patch = stencil.patches[corner]
+        own_m2 = stencil.shares[corner] * world.patches[patch].weighted_m2
+        people, floor_m2 = people + own_m2 * world.patch_states[patch].density, floor_m2 + own_m2
+    return people / floor_m2
+
+
+@ti.func
 def deposit(world: View, stencil: View, velocity: Vec, heading: Vec, queueing: float):
     for corner in ti.static(range(4)):
         world.patch_states[stencil.patches[corner]].gathered += fixed(stencil.shares[corner])

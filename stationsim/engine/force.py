@@ -2,7 +2,7 @@
 
 import taichi as ti
 
-from stationsim.engine.company import contact_force, drive_of
+from stationsim.engine.company import contact_force
 from stationsim.engine.maths import at_most, clamp, density_row, dot, left_of, length, unit
 from stationsim.engine.memory import Vec, View
 from stationsim.station.rows import FAR, NONE
@@ -116,10 +116,10 @@ def force_velocity(world: View, person: View, intent: View, company: View, walls
     has_turn = is_called(person)
     density = ti.select(has_turn, 0, crowding * person.density * heed(world, person))
     share = world.by_density[density_row(density)].speed
-    speed_mps = ti.min(intent.free_mps * share * drive_of(person), intent.limit_mps)
+    speed_mps = ti.min(intent.free_mps * share * person.drive, intent.limit_mps)
     repulsion_mps2 = model.repulsion_mps2 * world.by_density[density_row(person.density)].repulsion
     repulsion_mps2 *= not insists(world, person, company)
-    sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps * person.room**2, intent.limit_mps)
+    sidestep_mps = clamp(company.steer, -1, 1) * ti.min(intent.free_mps * person.ease**2, intent.limit_mps)
     # Face to face in a gap for one, there is no side to step to, and trying would wedge both.
     spare_m = WALL_REACH_M * (2 - walls.narrowness) - model.single_file_m
     sidestep_mps *= 1 - (company.facing > 0) * clamp(1 - spare_m / _ELBOW_ROOM_M, 0, 1)

@@ -146,7 +146,7 @@ def riding_velocity(world: View, person: View, intent: View, company: View) -> V
         if person.blocked_s > _STALLED_S:
             state.blocked_ms = world.clock.now_ms
     person.heading = intent.direction
-    return intent.direction * ti.min(intent.belt_mps, speed_mps)
+    return intent.direction * ti.min(intent.belt_mps, speed_mps) * person.drive
 
 
 @ti.func

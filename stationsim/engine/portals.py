@@ -88,7 +88,7 @@ def give_turn(world: View, feature: int, meter_number: int, number: int):
             is_past_neck = passage.has_apron & (passage.apron_m < world.portals_model.reach_m)
             person.meter, person.turn_s = meter_number, turns.busy_s
             person.queued = (turns.busy_s > _IDLE_S) & (not is_past_neck)
-            turns.busy_s += meter.interval_s / haste
+            turns.busy_s += meter.interval_s / (haste * passage.haste)
             turns.inward_turn = 1
 
 

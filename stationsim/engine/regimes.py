@@ -2,12 +2,12 @@
 
 import taichi as ti
 
-from stationsim.engine.bearings import is_opposed
+from stationsim.engine.crush import is_opposed
 from stationsim.engine.memory import View
 from stationsim.station.rows import NONE
 from stationsim.station.tables import CELLULAR, CONTINUUM, FORCE
 
-_CRUSHED = 0.15  # of their room
+_CRUSHED = 0.15  # of their ease
 _SQUEEZING_MS = 5000
 _HYSTERESIS = 0.7  # the continuum takes people back below this share of the density at which it gave them up
 
@@ -31,7 +31,7 @@ def choose_regime(world: View, person: View, cell: View, to_go_m: float):
             if to_go_m < apron_m:
                 regime = CELLULAR
     # Where dense streams meet, markers would pass through each other and a lattice would lock. Markers crush, too.
-    if person.room < ti.select(is_opposed(world, person, cell), 1, _CRUSHED * (regime != CELLULAR)):
+    if person.ease < ti.select(is_opposed(world, person, cell), 1, _CRUSHED * (regime != CELLULAR)):
         person.squeezes_until_ms = ti.max(person.squeezes_until_ms, world.clock.now_ms + _SQUEEZING_MS)
     if is_squeezing(world, person) or (regime == CELLULAR and person.busy):
         regime = FORCE

@@ -81,6 +81,8 @@ def time_links(world: View, number: int):
             )
             # A door must not look better from afar than from its own platform, or people would leave and come back.
             seconds += ti.max(following.taste_s - world.routes_model.taste_s, 0)
+            # Or a walker would pass one moving walkway by, on the way to the next.
+            seconds -= following.walking_saves_s * following.walking_share * (passage.belt_mps > 0)
             rides_on = (following.closable == 0) & (following.in_lift == 0) & (following.sense == passage.sense)
             seconds += world.routes_model.turn_back_s * ((following.next_space == passage.space) & (not rides_on))
             if to_go_m >= FAR:

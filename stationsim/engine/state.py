@@ -87,7 +87,9 @@ class Person(Row):
     berth_m: float
     relaxation_s: float
     density: float  # felt ahead
-    room: float = 1.0  # falls to 0 as the crowd round them nears the densest
+    ease: float = 1.0  # falls to 0 as the crowd round them nears a crush
+    drive: float = 1.0  # and as the crowd ahead of them does
+    bracing: float  # rises to 1 in a crush
     rivalry: float  # up to 1, in a crowd that funnels towards an opening
     forward_mps: float  # over the last few steps
     sway: float  # the share of a cycle

@@ -2,8 +2,9 @@
 
 import taichi as ti
 
-from stationsim.engine.bearings import rivalry_of, room_to_press, round_the_jam, with_the_stream
+from stationsim.engine.bearings import rivalry_of, round_the_jam, with_the_stream
 from stationsim.engine.continuum import read_grid
+from stationsim.engine.crush import mind_the_crush
 from stationsim.engine.density import deposit, stencil_at
 from stationsim.engine.maths import PHASE, chance, clamp, density_row, dot, length, settled
 from stationsim.engine.memory import Vec, View
@@ -86,7 +87,7 @@ def take_bearings(world: View, slot: int):
             if world.minds[body.person].group_size > 1:
                 keep_together(world, body.person)
         choose_regime(world, person, cell, body.to_go_m)
-        person.room = room_to_press(world, body.person, space, cell)
+        mind_the_crush(world, body.person, space, cell, body.to_go_m)
         if person.wished_regime == CONTINUUM:
             read_grid(
                 world, person, space, cell.patch, stencil_at(world, space, cell.patch, person.position), body.to_go_m

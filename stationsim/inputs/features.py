@@ -36,6 +36,8 @@ class Feature(Record):
 
     # Other kinds' properties that a user would expect to take effect here, and what to do instead.
     misleading: ClassVar[dict[str, str]] = {}
+    # Numbers that a stored layout may hold as columns of its own, with something else in them.
+    lenient: ClassVar[tuple[str, ...]] = ()
 
 
 class PolygonFeature(Feature):
@@ -90,6 +92,8 @@ class Zone(AreaFeature):
     speed: Speed | None = None  # the mean free speed
     safe: bool = False
 
+    lenient: ClassVar[tuple[str, ...]] = ("speed",)
+
 
 class Wall(LineFeature):
     """A barrier along a line."""
@@ -123,7 +127,7 @@ class Flight(LineFeature):
     from_level: Level
     to_level: Level
     width: float = Field(ge=0.4, le=100)
-    rise: float = Field(default=RISE_PER_LEVEL_M, gt=0, le=200)
+    rise: float = Field(default=RISE_PER_LEVEL_M, ge=0, le=200)
     per_minute: float | None = Field(default=None, ge=0.1, le=300)
     speed: float = Field(default=0.65, ge=0.1, le=3)
     walking_share: Share = 0.0
@@ -140,8 +144,10 @@ class Flight(LineFeature):
 
     @model_validator(mode="after")
     def _joins_two_levels(self) -> Self:
-        if self.is_level and (self.kind != "escalator" or "rise" in self.model_fields_set):
+        if self.is_level and (self.kind != "escalator" or ("rise" in self.model_fields_set and self.rise)):
             raise ValueError("from_level and to_level are the same. A raised floor needs its own level, such as 0.2.")
+        if not (self.rise or self.is_level):
+            raise ValueError("rise: must be above 0 between two levels.")
         if self.kind != "escalator" and (given := self.model_fields_set & _ESCALATOR_KEYS):
             raise ValueError(f"{min(given)}: only an escalator has one. A {self.kind}'s flow follows from its width.")
         return self
@@ -170,6 +176,8 @@ class Gates(LineFeature):
     direction: Direction = "both"
     forward: int = Field(default=0, ge=0)
     backward: int = Field(default=0, ge=0)
+
+    lenient: ClassVar[tuple[str, ...]] = ("forward", "backward")
 
     @model_validator(mode="after")
     def _special_gates_are_among_the_count(self) -> Self:

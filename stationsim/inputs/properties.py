@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import re
 from typing import Any
 
 from stationsim.inputs.errors import InputError, did_you_mean
@@ -43,6 +44,7 @@ def keys_of(kind: str) -> tuple[str, ...]:
 def own_properties(properties: list[tuple[str, Any]], kind: str, where: str) -> dict[str, Any]:
     """The properties that this kind reads, refusing any other that was surely meant to take effect."""
     own: dict[str, Any] = {}
+    properties = [(key, value) for key, value in properties if not _is_unread(key, value, kind)]
     for key, value in properties:
         if key in keys_of(kind) and own.setdefault(key, value) is not value and own[key] != value:
             raise InputError(f'{where}: "{key}" is given twice, in different spellings and with different values.')
@@ -58,11 +60,23 @@ def own_properties(properties: list[tuple[str, Any]], kind: str, where: str) -> 
 
 
 def stray_keys(properties: list[tuple[str, Any]], kind: str) -> tuple[str, ...]:
-    """Other kinds' properties, which do nothing on this one."""
-    given = {key for key, value in properties if kinds_with(key) and keyword(str(value)) not in _UNUSED_CELLS}
+    """Other kinds' properties, which do nothing on this one, and those that were left unread."""
+    given = {key for key, value in properties if kinds_with(key) and not _is_unused(value)}
     # An area's or entrance's width only repeats its geometry.
     is_as_drawn = kind == "entrance" or issubclass(KINDS[kind], PolygonFeature)
-    return tuple(sorted(given - {*keys_of(kind), *_DESCRIPTIVE} - ({"width"} if is_as_drawn else set())))
+    unread = {key for key, value in properties if _is_unread(key, value, kind) and not _is_unused(value)}
+    return tuple(sorted(given - {*keys_of(kind), *_DESCRIPTIVE} - ({"width"} if is_as_drawn else set()) | unread))
+
+
+def _is_unused(value: Any) -> bool:
+    return keyword(str(value)) in _UNUSED_CELLS
+
+
+def _is_unread(key: str, value: Any, kind: str) -> bool:
+    """It is not a number, or its key is misspelt, where the kind is lenient."""
+    if key in KINDS[kind].lenient:
+        return _is_unused(value) or not re.fullmatch(r"\s*[-+\d.,e]+\s*", str(value))
+    return key not in keys_of(kind) and bool(_near_miss(key, KINDS[kind].lenient))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -26,6 +26,7 @@ class Call:
     alighting: list[tuple[Travellers, int]] = field(default_factory=list)
     staying: int = 0  # aboard
     handed_on: int = 0  # of those, the riders of earlier trains
+    most_space: int = limits.MAX_PEOPLE  # of an overfull train: what would be free had all its riders been cut alike
     comes: bool = True  # unless it is cancelled
 
     @property
@@ -36,7 +37,7 @@ class Call:
     def space(self) -> int | None:
         """How many may board. None is no limit."""
         if self.train.capacity is not None:
-            return max(self.train.capacity - self.staying, 0)
+            return min(self.train.capacity - self.staying, self.most_space)
         return None if self.train.space is None else max(self.train.space - self.handed_on, 0)
 
 
@@ -46,7 +47,7 @@ class Unbrought:
 
     platform: str
     people: int
-    last_due_s: float
+    since_s: float
 
 
 Timetable = dict[str, list[Call]]  # by platform edge, in order of time
@@ -99,12 +100,15 @@ def fill(timetable: Timetable, growth: float, through_growth: float) -> Iterator
     A train takes its own riders first, and of them first those who alight here, who are the demand that was asked for.
     """
     for platform, calls in timetable.items():
-        waiting = _Riders()
+        waiting, since_s = _Riders(), 0.0
         for call in calls:
+            since_s = since_s if waiting.count > waiting.staying else call.due_s
             through = round(through_growth * max((call.train.load or 0) - call.alight / growth, 0))
             alighting, staying = _Riders(call.alighting), _Riders(staying=through)
             if call.comes and not call.train.starts_here:
                 aboard, room = _Riders(), math.inf if call.train.capacity is None else call.train.capacity
+                if (wanted := call.alight + through) > room:
+                    call.most_space = int(room * call.alight / wanted)
                 for riders in (alighting, staying, waiting):
                     aboard.add(riders.take(room - aboard.count))
                 call.alighting, call.staying = aboard.alighting, aboard.staying
@@ -112,7 +116,7 @@ def fill(timetable: Timetable, growth: float, through_growth: float) -> Iterator
             waiting.add(alighting)
             waiting.add(staying)
         if waiting.count > waiting.staying:
-            yield Unbrought(platform, waiting.count - waiting.staying, calls[-1].due_s)
+            yield Unbrought(platform, waiting.count - waiting.staying, since_s)
         calls[:] = [call for call in calls if call.comes]
 
 

@@ -8,11 +8,11 @@ from stationsim.inputs.features import Flight
 from stationsim.station.footprints import ends_of_line, flight_ends, mouth_width
 from stationsim.station.portals import MOST_PER_METER_S, Mouth, Portals
 from stationsim.station.spaces import NARROWEST_M
-from stationsim.station.steps import boarding_per_minute, going_of, steps_length_m
+from stationsim.station.steps import boarding_per_minute, going_of, longest_steps_m
 from stationsim.station.tables import EITHER_SIDE, STANDING_SIDE, WALKING_SIDE
 
 _STEEPEST = 1 / 8 + 1e-3  # for a wheelchair: codes ask for 1 in 12, and allow this for a short rise
-_SHORT_M = 3.5  # of steps, in plan
+_SHORT_M = 4.0  # of steps between landings
 
 End = tuple[int, list[tuple[Mouth, Mouth]]]  # the sense of those who get on there; each landing, and the step it faces
 
@@ -38,7 +38,7 @@ def add_flight(portals: Portals, flight: Flight) -> None:
 def _add_walkway(portals: Portals, flight: Flight, ends: list[End]) -> None:
     """A few steps are over before they can slow a crowd, so meters hold them to the rate of a long stair."""
     goings = {sense: going_of(flight, portals.model, sense) for sense in (1, -1)}
-    is_short = flight.kind == "stair" and steps_length_m(flight, portals.model) < _SHORT_M
+    is_short = flight.kind == "stair" and longest_steps_m(flight, portals.model) < _SHORT_M
     per_ms = min(going.per_ms for going in goings.values())
     metered = [list[Mouth]() for _ in range(math.ceil(per_ms * flight.width / MOST_PER_METER_S) if is_short else 0)]
     for sense, landings in ends:
@@ -46,8 +46,8 @@ def _add_walkway(portals: Portals, flight: Flight, ends: list[End]) -> None:
             lanes = [landing]
             if sense in portals.senses(flight.name, flight.direction):
                 columns = {"sense": sense, "effort_s": goings[sense].effort_s} | _for_wheels(flight)
-                per_s = (per_ms if is_short else goings[sense].per_ms) * landing.width_m
-                portals.add_passage(landing, step, per_s, **columns)
+                columns["haste"] = goings[sense].per_ms / per_ms
+                portals.add_passage(landing, step, goings[sense].per_ms * landing.width_m, **columns)
                 lanes = landing.split(len(metered)) if is_short else lanes
                 for lane, mouths in zip(lanes, metered[::sense], strict=False):
                     lane.passage = landing.passage

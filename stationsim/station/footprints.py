@@ -58,7 +58,12 @@ def runs_of(flight: Flight, width_m: float) -> list[Run]:
     if _is_flat(line, width_m) and not (is_over & is_clear & (off_m < width_m / 2)).any():
         return [(0.0, line.length)]
     runs = _halved(line, (0.0, line.length), along_m[pairs[is_over]])
-    is_sound = is_clear[is_over].all() and all(_is_flat(substring(line, *run), width_m) for run in runs)
+    # Two parts of a spiral are near each other across its pole too, with no headroom and no need of it.
+    left = left_of(np.gradient(points, axis=0))
+    left *= (width_m / 2 - 2 * _SLACK_M) / np.linalg.norm(left, axis=1, keepdims=True).clip(1e-9)
+    steps = shapely.linestrings(np.stack([points + left, points - left], axis=1))
+    collide = shapely.dwithin(*steps[pairs[is_over & ~is_clear].T], along_m[1] / 2).any()
+    is_sound = not collide and all(_is_flat(substring(line, *run), width_m) for run in runs)
     return runs if is_sound else []
 
 

@@ -204,7 +204,7 @@ class Operation:
             case "release":
                 return replace(mode, released=True)
             case "split":
-                return replace(mode, sense=0, split=step.split)
+                return replace(mode, sense=0, released=False, split=step.split)
             case "reverse" if mode.split:
                 return replace(mode, split=mode.split[::-1])
             case "reverse":

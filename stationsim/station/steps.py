@@ -63,8 +63,10 @@ def landings_of(flight: Flight, model: Model) -> list[Run]:
     return [(max(at_m - reach_m, 0), min(at_m + reach_m, length_m)) for at_m in middles_m]
 
 
-def steps_length_m(flight: Flight, model: Model) -> float:
-    return float(flight.geometry.length - _level_m(flight, model))
+def longest_steps_m(flight: Flight, model: Model) -> float:
+    """Between two landings, in plan."""
+    limits_m = [0, *np.ravel(landings_of(flight, model)), flight.geometry.length]
+    return float(np.diff(limits_m)[::2].max())
 
 
 def _turns(flight: Flight) -> Floats:

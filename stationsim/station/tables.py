@@ -153,6 +153,7 @@ class Passage(Row):
     has_apron: int  # hybrid: its queue is cellular
     apron_m: float  # this far back
     per_s: float  # capacity
+    haste: float = 1.0  # times its meter's rate, which serves both directions
     pace: float = 1.0  # the share of the free speed at which its field is walked
     belt_mps: float  # an escalator carries people to it
     on_stairs: int

@@ -30,3 +30,9 @@ def test_unused_columns_of_a_table_are_no_slip():
     scene = scene_with(box("floor", 0, 0, 5, 5, speed=0, count=None, direction="both", safe=False, width=5, owner="us"))
     assert not stationsim.check(scene.written()).problems
     assert outcome_of(scene.run()) == "pass"
+
+
+@pytest.mark.parametrize(("column", "warnings"), [({"speed": 0}, 0), ({"speed": "slow"}, 1), ({"sped": 0.5}, 1)])
+def test_a_zone_with_a_column_that_is_no_speed_still_opens(column, warnings):
+    problems = stationsim.check(scene_with(box("zone", 0, 0, 5, 5, **column)).written()).problems
+    assert [each.severity for each in problems] == ["warning"] * warnings

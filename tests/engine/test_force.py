@@ -40,8 +40,7 @@ def reference_step(model, people, bodies, direction, step_s):
     strength = np.exp(np.minimum(width - distance, 0) / force.repulsion_range_m) * seen
     urgency = np.minimum(2 * (strength * (gives_way + has_way)).max(axis=1), 1)
     backing = np.clip(-np.einsum("ik,ik->i", bodies["velocity"], direction) / 0.04, 0, 1)[:, None]
-    room = people["room"][:, None]
-    drive = np.minimum(room / 0.3, 1)
+    ease, drive = people["ease"][:, None], people["drive"][:, None]
     behind = force.behind + (1 - force.behind) * np.maximum(backing, 1 - drive)
     weight = (behind + (1 - behind) * in_view) * (
         1 - np.maximum(force.squeeze * oncoming, force.passing * has_way) + force.yielding * gives_way
@@ -66,7 +65,7 @@ def reference_step(model, people, bodies, direction, step_s):
 
     free = people["free_mps"][:, None]
     wished = free * drive * table_at(model.density.speed, density)[:, None] * direction
-    wished += free * room**2 * np.clip(steer, -1, 1)[:, None] * direction[:, ::-1] * [-1, 1]
+    wished += free * ease**2 * np.clip(steer, -1, 1)[:, None] * direction[:, ::-1] * [-1, 1]
     wished += force.relaxation_s * force.repulsion_mps2 * table_at(model.density.repulsion, density)[:, None] * push
     most = np.minimum(
         force.top_speed * free[:, 0], np.maximum(allowed, np.maximum(force.creep_mps, force.give_way_mps * urgency))
@@ -90,6 +89,7 @@ def test_a_step_equals_the_reference(count):
     after = simulation.world().people
     assert after["density"] == pytest.approx(density, abs=1e-3)
     apart = KDTree(bodies["position"]).query(bodies["position"], k=2)[0][:, 1] > 0.42  # the reference has no hard cores
+    apart &= people["bracing"] == 0
     assert apart.mean() > 0.4
     assert after["velocity"][apart] == pytest.approx(velocity[apart], abs=0.012)
     assert np.abs(velocity - people["velocity"]).max() > 0.1

@@ -7,7 +7,7 @@ import stationsim
 from stationsim.comparison.scenes import shape
 from tests.inputs.plans import box, line
 from tests.operation.places import crossed
-from tests.results.judging import value_of
+from tests.results.judging import stream, value_of
 from tests.scenes import Scene, assert_everybody_left, corridor, flight, flow_at, two_levels
 from validation.facilities import spiral
 
@@ -22,9 +22,9 @@ def straight(length, rise):
     return [*features, stair, box("zone", 0, 0, 13, 12, name="lower")]
 
 
-@pytest.mark.parametrize(("length", "rise"), [(1, 0.55), (8, 4.5), (14, 4.5), (30, 4.5), (12, 0.55)])
+@pytest.mark.parametrize(("length", "rise"), [(1, 0.55), (8, 4.5), (14, 4.5), (30, 4.5), (12, 0.55), (8, 2.1), (8, 3)])
 def test_the_steps_set_a_stairs_capacity_whatever_its_length(length, rise):
-    assert 0.78 < flow_at(Scene(straight(length, rise), {"crowd": [UP]}).run(), "stair") / 2 < 0.95
+    assert 0.78 < flow_at(Scene(straight(length, rise), {"crowd": [UP]}).run(), "stair") / 2 < 0.925
 
 
 def test_a_landing_is_crossed_at_the_level_speed():
@@ -143,3 +143,18 @@ def test_somebody_near_a_stair_but_behind_a_wall_finds_the_door(x):
     features.append(line("entrance", (9, 0), (9, 2.6)))
     result, _ = Scene(features, {"crowd": [{"at": [[x, 3.06]], "level": 1, "speed": 1.33}]}).run_watched()
     assert result.summary["last_exit_s"] < 16
+
+
+def test_a_tight_spiral_needs_headroom_only_where_it_lies_over_itself():
+    stair = shape("stair", spiral(0.9, 2), name="spiral", from_level=1, to_level=0, width=1.5, rise=4.6)
+    assert_everybody_left(
+        Scene([*tower(2, 9)[:-1], stair], {"crowd": [{"zone": "top", "count": 9, "to": "street"}]}).run(), 9
+    )
+
+
+def test_riders_do_not_step_off_into_a_crush():
+    features = [*corridor(15, 12)[:2], box("floor", 30, 4.5, 34, 7.5, level=1)]
+    features.append(line("entrance", (34, 5), (34, 7), name="east", level=1, per_minute=10))
+    features.append(line("escalator", (15, 6), (30, 6), from_level=0, to_level=1, rise=8.5))
+    result = Scene(features, {"flow": [stream(100, 300)], "end": 300}).run()
+    assert result.summary["hazards"] and 4 < result.density["peak_density"].max() < 7

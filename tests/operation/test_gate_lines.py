@@ -4,7 +4,7 @@ import pytest
 
 import stationsim
 from stationsim.verification.bench import steady_flow
-from tests.inputs.plans import box, line
+from tests.inputs.plans import box, feature, line
 from tests.operation.places import crossed
 from tests.results.judging import stream, value_of
 from tests.scenes import Scene, assert_everybody_left, corridor
@@ -69,3 +69,18 @@ def test_flow_is_judged_over_the_gates_that_a_direction_may_use():
 def test_a_split_that_cannot_be_is_refused(properties, event, message):
     with pytest.raises(stationsim.InputError, match=message):
         Scene(station(**properties), {"crowd": [EAST], "event": [{"at": 0} | event] if event else []}).start()
+
+
+def test_the_two_way_gate_of_a_line_in_two_parts_is_the_wide_one():
+    lines = [[(20, 10), (20, 5.5)], [(20, 4.5), (20, 0)]]
+    gates = feature("gates", "MultiLineString", lines, name="gates", count=6, forward=3, backward=2)
+    flows = [stream(3, 60, *ends) | {"mix": {"wheelchair": 1}} for ends in (("west", "east"), ("east", "west"))]
+    result = Scene([*corridor(40, 10), box("obstacle", 19, 4.5, 21, 5.5), gates], {"flow": flows}).run()
+    assert len(crossed(result, "gates")) == 6
+
+
+@pytest.mark.parametrize(("backward", "problems"), [(10, []), (60, ["170 people a minute", "capacity for 150"])])
+def test_check_adds_up_each_directions_gates(backward, problems):
+    scenario = {"flow": [stream(110, 900), stream(backward, 900, "east", "west")], "end": 1000}
+    found = stationsim.check(Scene(station(forward=4, backward=1), scenario).written()).problems
+    assert len(found) == bool(problems) and all(each in found[0].message for each in problems)

@@ -190,3 +190,12 @@ def test_two_lines_share_a_track_and_each_takes_its_own(doors):
 
 def test_a_train_waits_for_the_one_ahead_on_its_track():
     assert two_lines(3, 50).run().trains["t"].tolist() == [30, 30 + 40 + 60]
+
+
+def test_riders_whom_no_train_will_bring_keep_a_run_from_passing_wherever_it_ends():
+    scene = served(FULL | {"load": 100, "count": 20}, event=[{"at": 5, "cancel": "line"}], end=300)
+    assert verdict_of(scene.run()).at["unbrought", "outcome"] == "undecided"
+
+
+def test_growth_makes_no_more_room_on_a_full_train():
+    assert served(FULL | {"count": 1}, waiting=30, growth=3).run().trains["boarded"].tolist() == [25]
