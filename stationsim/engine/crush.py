@@ -9,7 +9,7 @@ from stationsim.station.rows import NONE
 
 # In persons a square metre: short of a crush, over which people stop steering and then pressing on; and beyond it, over
 # which they brace themselves.
-_EASING, _STOPPING, _BRACING = 2.5, 0.75, 0.5
+_EASING, _STOPPING, _BRACING = 2.0, 0.75, 0.5
 _AHEAD_M, _THRESHOLD_M = 0.8, 1.0
 _ALONG = 0.4  # of the mean heading round somebody, along their own
 _WORMING, _WORMING_MS = 0.3, 20_000

@@ -16,7 +16,7 @@ from tests.studies.places import gate_line, room
 
 
 def test_headroom_finds_the_capacity_of_a_gate_line_and_names_it(tmp_path):
-    table = stationsim.headroom(gate_line(3, per_minute=60, minutes=6).written(), most=150, out=tmp_path)
+    table = stationsim.headroom(gate_line(3, per_minute=60, minutes=15).written(), most=150, out=tmp_path)
     first, capacity = table.iloc[0], 100 * 3 * 25 / 60
     assert first["element"] == "gates"
     assert first["percent"] == pytest.approx(capacity, rel=0.05)
