@@ -79,7 +79,7 @@ def test_the_two_way_gate_of_a_line_in_two_parts_is_the_wide_one():
     assert len(crossed(result, "gates")) == 6
 
 
-@pytest.mark.parametrize(("backward", "problems"), [(10, []), (60, ["170 people a minute", "capacity for 150"])])
+@pytest.mark.parametrize(("backward", "problems"), [(10, []), (45, ["155 people a minute", "capacity for 150"])])
 def test_check_adds_up_each_directions_gates(backward, problems):
     scenario = {"flow": [stream(110, 900), stream(backward, 900, "east", "west")], "end": 1000}
     found = stationsim.check(Scene(station(forward=4, backward=1), scenario).written()).problems
