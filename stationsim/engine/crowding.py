@@ -47,8 +47,11 @@ class Crowding:
         ]
         stairs = station.tables["patches"][self._patches[1]]
         self._flight = np.unique(stairs["space"], return_inverse=True)[1]
-        steps_m2 = stairs["floor_m2"] * (station.steps_share[self._patches[1]] + 1e-6)  # landings would thin it
-        shares = steps_m2 / np.bincount(self._flight, steps_m2)[self._flight]
+        # The density on the steps: a landing holds fewer people for its area, as they cross it faster.
+        steps, model = station.steps_share[self._patches[1]], station.model
+        pace = min(model.flights.stair_down_mps / model.people.free_speed_mps, 1)
+        steps_m2 = stairs["floor_m2"] * (steps + (1 - steps) * pace)
+        shares = stairs["floor_m2"] / np.bincount(self._flight, steps_m2)[self._flight]
         self._flight_means = csr_array((shares, (self._flight, np.arange(len(stairs))))) if len(stairs) else None
         empty = np.zeros((2, len(uses), memory.worlds), np.float32)
         self._sums = deque([empty] * (PEAK_S // STEP_S), PEAK_S // STEP_S)

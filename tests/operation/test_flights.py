@@ -33,8 +33,10 @@ def test_a_landing_is_crossed_at_the_level_speed():
 
 
 def test_a_landing_does_not_thin_the_density_on_the_steps():
-    short, long = (value_of(Scene(straight(each, 4.5), {"crowd": [UP]}).run(), "stair_density") for each in (8, 28))
-    assert long > 0.7 * short
+    scenario = {"flow": [stream(70, 400, "lower street", "upper street")]}
+    street = line("entrance", (0, 0), (0, 12), name="lower street")
+    short, long = (value_of(Scene([*straight(each, 4.5), street], scenario).run(), "stair_density") for each in (8, 28))
+    assert long == pytest.approx(short, rel=0.15)
 
 
 def test_everybody_on_an_l_shaped_stair_is_counted():
