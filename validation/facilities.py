@@ -22,10 +22,7 @@ from stationsim.verification.bench import steady_flow
 TOLERANCE = 0.15
 _ROUNDING = 1.02  # a meter's flow is measured to within this
 _QUEUE_S = 100.0
-_STAIR_PER_MS = {
-    True: 1.0,
-    False: 4200 / 3600,
-}  # up: the top of Fruin's level E and NFPA 130, rounded up; down: GB 50157
+_STAIR_PER_MS = {True: 1.0, False: 4200 / 3600}  # up: the top of the usual range; down: GB 50157
 _OPENING_PER_MS = 81.9 / 60  # NFPA 130
 _EN_115_PER_HOUR = (0.5, 0.65, 0.75), (6000, 7300, 8200)  # for each metre of tread
 _TRAIN_DOOR_PER_MS = 1.0  # TCQSM: 1.4 a second at a double door
@@ -179,7 +176,7 @@ def gate_line(random: Random) -> Facility:
     features.append(line("gates", (random.uniform(-1, 1), width_m), (0, 0), name="it", per_minute=per_minute, **split))
     features.append(open_end((8, 0), (8, width_m), "street"))
     per_s = (count - backward) * per_minute / 60
-    return Facility(f"{split}, {width_m:.1f} m", features, _queue(per_s, 60), per_s)
+    return Facility(f"{split}, {width_m:.1f} m", features, _queue(per_s, 90), per_s)
 
 
 def lift(random: Random) -> Facility:
