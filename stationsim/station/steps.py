@@ -12,7 +12,7 @@ from stationsim.station.footprints import Run
 from stationsim.station.rows import Floats
 
 _SHORTEST_LANDING_M = 1.0
-_WINDING_LOSS = 0.07  # of a stair's flow, from half a turn of winding steps on, as `make facilities` finds it
+_WINDING_LOSS = 0.07  # of a stair's flow, as `make facilities` finds it
 _BEND = math.radians(40)  # a stair turns more sharply than this only on a landing
 _SAMPLE_M = 0.05
 
@@ -46,7 +46,9 @@ def going_of(flight: Flight, model: Model, sense: int) -> Going:
     effort_spm = model.routes.climb_effort_spm if climbing else model.routes.descent_effort_spm
     per_ms = (flights.stair_up_per_ms if climbing else flights.stair_down_per_ms) / steepness
     turns = _turns(flight)
-    per_ms *= 1 - _WINDING_LOSS * min(turns[turns <= _BEND].sum() / math.pi, 1)
+    # In full from half a turn of winding steps on, or from the third landing of a stairwell.
+    winding = max(turns[turns <= _BEND].sum(), (turns.sum() - math.pi) / 2) / math.pi
+    per_ms *= 1 - _WINDING_LOSS * min(winding, 1)
     return Going(per_ms, pace, length_m / ((length_m - level_m) / pace + level_m), effort_spm * flight.rise)
 
 

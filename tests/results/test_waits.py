@@ -102,7 +102,7 @@ def test_a_queue_is_one_wait_across_a_dividing_line_and_is_traced_to_its_head():
 def test_a_queue_that_reaches_back_through_gates_is_one_wait():
     features = [*corridor(20, 4)[:2], box("zone", 0, 0, 9, 4, name="start")]
     features += [
-        line("gates", (12, 0), (12, 4), name="gates", count=4),
+        line("gates", (16, 0), (16, 4), name="gates", count=4),
         line("entrance", (20, 1), (20, 3), name="east", per_minute=40),
     ]
     result = Scene(features, {"crowd": [{"zone": "start", "count": 160, "to": "east"}]}).run()
