@@ -31,6 +31,9 @@ def mind_the_crush(world: View, number: int, space: View, cell: View, to_go_m: f
             ahead = density_at(world, stencil_at(world, space, cell.patch, person.position + _AHEAD_M * person.heading))
         if person.passage != NONE and to_go_m < _THRESHOLD_M:
             beyond = world.passages[person.passage].arrival_patch
+            # Nothing loosens a pack on a belt, so the first on it must not be held by those behind.
+            if world.passages[person.passage].belt_mps > 0:
+                here, ahead = 0.0, 0.0
             ahead = ti.max(ahead, world.patch_states[ti.max(beyond, 0)].density * (beyond != NONE))
     person.ease, person.bracing = clamp((most - here) / _EASING, 0, 1), clamp((here - most) / _BRACING, 0, 1)
     person.drive = clamp((most - ahead) / _STOPPING, 0, 1 - person.bracing)
