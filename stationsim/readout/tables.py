@@ -12,6 +12,7 @@ from stationsim.results.tables import COLUMNS
 from stationsim.station.operation import Operation
 from stationsim.station.portals import EXACT_M
 from stationsim.station.rows import NONE, Ints, Table
+from stationsim.station.spaces import spaces_of
 from stationsim.station.station import Station, are_ways_off
 from stationsim.station.tables import (
     ATTRACTION,
@@ -139,7 +140,7 @@ def sizes_of(station: Station) -> dict[str, list[float]]:
     for gates in station.layout.gates:
         sizes[gates.name].append(float(gates.count))
     for flight in station.layout.flights:
-        runs = [number for number, space in enumerate(station.spaces) if space.flight is flight]
+        runs = spaces_of(station.spaces, flight)
         ways_off = passages[np.isin(passages["space"], runs) & are_ways_off(passages)]
         # Something may stand in front of part of a mouth.
         usable_m = min(ways_off["width_m"][ways_off["sense"] == sense].sum() for sense in (1, -1)) + EXACT_M
@@ -151,9 +152,8 @@ def gates_by_direction(operation: Operation) -> dict[str, list[list[float]]]:
     """For gate lines that are ever split: from each time on, how many gates pass people forward, and backward."""
     station, passages = operation.station, operation.station.tables["passages"]
     times_s = sorted({0.0, *(step.at_s for step in operation.steps)})
-    found = {}
+    settings, found = {at_s: operation.setting_at(at_s) for at_s in times_s}, {}
     for name in dict.fromkeys(gates.name for gates in station.layout.gates):
-        settings = {at_s: operation.setting_at(at_s) for at_s in times_s}
         if any(name in each.modes and each.modes[name].split for each in settings.values()):
             own = station.passages_of(name)
             found[name] = [

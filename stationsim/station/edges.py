@@ -17,7 +17,7 @@ from stationsim.station.outline import left_of, previous_in_ring
 from stationsim.station.portals import Mouth, Portals
 from stationsim.station.raster import Frame, distance_to_edge
 from stationsim.station.rows import NONE, Floats, Index, Ints, Mask, Table, starts
-from stationsim.station.spaces import ON_EDGE_M, Space
+from stationsim.station.spaces import ON_EDGE_M, Space, spaces_of
 from stationsim.station.tables import WALL_REACH_M, Edge, Tile
 from stationsim.station.tracks import tracks_of
 
@@ -231,7 +231,7 @@ def _counting_lines(portals: Portals) -> list[tuple[int, dict[str, Any]]]:
         counted_in = sorted({*floors, *at_ends}) if floors else touched
         lines += [(index, line.name, line.geometry) for index in counted_in]
     for flight in portals.layout.flights:
-        runs = {index: space for index, space in enumerate(portals.spaces) if space.flight is flight}
+        runs = {index: portals.spaces[index] for index in spaces_of(portals.spaces, flight)}
         index, across = _across_middle(flight, runs, mouth_width(flight, portals.model))
         lines.append((index, flight.name, across))
     return [

@@ -7,7 +7,7 @@ from typing import Any
 from stationsim.inputs.features import Flight
 from stationsim.station.footprints import ends_of_line, flight_ends, mouth_width
 from stationsim.station.portals import MOST_PER_METER_S, Mouth, Portals
-from stationsim.station.spaces import NARROWEST_M
+from stationsim.station.spaces import NARROWEST_M, spaces_of
 from stationsim.station.steps import boarding_per_minute, going_of, longest_steps_m
 from stationsim.station.tables import EITHER_SIDE, STANDING_SIDE, WALKING_SIDE
 
@@ -18,7 +18,7 @@ End = tuple[int, list[tuple[Mouth, Mouth]]]  # the sense of those who get on the
 
 
 def add_flight(portals: Portals, flight: Flight) -> None:
-    runs = [index for index, space in enumerate(portals.spaces) if space.flight is flight]
+    runs = spaces_of(portals.spaces, flight)
     ends = []
     for sense, run, (level, across) in zip(
         (1, -1), (runs[0], runs[-1]), flight_ends(flight, portals.model), strict=True

@@ -79,6 +79,11 @@ def floors_on(spaces: list[Space], level: float) -> list[int]:
     return [index for index, space in enumerate(spaces) if space.is_floor and space.level == level]
 
 
+def spaces_of(spaces: list[Space], flight: Flight) -> list[int]:
+    """Its runs, from its first point on."""
+    return [index for index, space in enumerate(spaces) if space.flight is flight]
+
+
 def _walkable(layout: Layout, model: Model, level: float, cars: list[Space]) -> BaseGeometry:
     floor = drawn_floor(layout, model, level, cars)
     return floor.difference(shapely.union_all(shapely.buffer(narrow_gaps(floor), _HAIRLINE_M, cap_style="square")))

@@ -55,8 +55,10 @@ def going_of(flight: Flight, model: Model, sense: int) -> Going:
 def landings_of(flight: Flight, model: Model) -> list[Run]:
     """The length that a stair's rise does not need is landing: at its bends, or else in the middle."""
     length_m = flight.geometry.length
-    if flight.is_level or not (level_m := _level_m(flight, model)):
-        return [(0.0, length_m)] if flight.is_level else []
+    if flight.is_level:
+        return [(0.0, length_m)]
+    if not (level_m := _level_m(flight, model)):
+        return []
     legs_m = np.linalg.norm(np.diff(shapely.get_coordinates(flight.geometry), axis=0), axis=1)
     is_bend = _turns(flight) > _BEND
     middles_m = np.cumsum(legs_m)[:-1][is_bend] if is_bend.any() else np.array([length_m / 2])
